@@ -1,0 +1,42 @@
+"""How kernels are compiled, and the flat arrays that they work on.
+
+Kernels never allocate. That lets them run without Numba's reference counting, which otherwise costs an
+atomic operation per array and call. One that runs out of room raises, and its caller grows the arrays.
+A compiled function can pass a slice on, but not return one.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+Array = NDArray[Any]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS = {"nogil": True, "_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls, and keep the machine code on disk."""
+    return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
+
+
+def device(function: Function) -> Function:
+    """Compile a function that only kernels call. Constant arguments don't make further copies of it."""
+    return cast(Function, numba.extending.register_jitable(**_OPTIONS)(function))
+
+
+def record(**fields: DTypeLike) -> np.dtype[Any]:
+    """A C struct, whose fields are attributes both in kernels and in Python."""
+    return np.dtype((np.record, np.dtype(list(fields.items()), align=True)))
+
+
+def with_room(array: Array, size: int) -> Array:
+    """The array itself if it holds `size` entries, else a zero-padded copy with room to spare."""
+    if size <= len(array):
+        return array
+    grown = np.zeros(max(size, len(array) * 3 // 2), array.dtype)
+    grown[: len(array)] = array
+    return grown

@@ -1,0 +1,1 @@
+"""Sessions in, snapshots out. No I/O."""

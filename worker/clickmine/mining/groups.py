@@ -1,0 +1,177 @@
+"""The window with identical sessions merged into groups, and a bitmap index to find them by item.
+
+For itemsets, sessions are identical when they have the same items; for sequences, the same clicks.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from clickmine.jit import Array, device, kernel, record
+from clickmine.mining.decay import Decay, weight_of
+from clickmine.mining.scratch import KINDS, Tally
+
+GROUP = record(
+    weight=np.int64,
+    weight_change=np.int64,
+    count=np.int32,
+    count_change=np.int32,
+    start=np.uint32,
+    end=np.uint32,
+    digest=np.int32,
+    changed=np.bool_,
+)
+SIZES = record(groups=np.int64, live=np.int64, clicks=np.int64, changed=np.int64, longest=np.int64)
+TOTAL = record(weight=np.int64, count=np.int64)
+
+MOST_REPEATS = 4  # the index tells an item's first few repeats apart
+_MIX = 0x2545F491
+_MASK = (1 << 31) - 1
+
+
+class Groups(NamedTuple):
+    ordered: bool
+    clicks: Array
+    groups: Array
+    table: Array  # open addressing: a group's index + 1
+    bitmaps: Array  # a row for each hashed (item, repeat), then one of the groups now in the window
+    ring: Array  # each session's group
+    changed: Array
+    sizes: Array
+
+
+def empty_groups(ordered: bool, sessions: int, clicks: int, items: int) -> Groups:
+    """Room for that many sessions and clicks, were they all different."""
+    # At most 8 bytes of bitmap a click.
+    wanted_rows = min(items * (2 * MOST_REPEATS if ordered else 2), 64 * clicks // sessions)
+    rows = 1 << (wanted_rows.bit_length() - 1)
+    return Groups(
+        ordered,
+        np.empty(clicks, np.uint32),
+        np.zeros(sessions, GROUP),
+        np.zeros(2 << sessions.bit_length(), np.int32),
+        np.zeros((rows + 1, sessions // 64 + 1), np.int64),
+        np.empty(sessions, np.int32),
+        np.empty(sessions, np.int32),
+        np.zeros(1, SIZES),
+    )
+
+
+@device
+def bitmap_row(bitmaps: Array, item: int, repeat: int) -> int:
+    rows = len(bitmaps) - 1
+    return (item + min(repeat, MOST_REPEATS) * (rows * 3 // 16 + 1)) & (rows - 1)
+
+
+@device
+def _change(index: Groups, number: int, count: int, weight: int) -> None:
+    group, sizes = index.groups[number], index.sizes[0]
+    if not group.changed:
+        group.changed = True
+        index.changed[sizes.changed] = number
+        sizes.changed += 1
+    if group.count == 0 or group.count + count == 0:
+        index.bitmaps[len(index.bitmaps) - 1, number >> 6] ^= np.int64(1) << (number & 63)
+        sizes.live += count
+    group.count += count
+    group.weight += weight
+    group.count_change += count
+    group.weight_change += weight
+
+
+@device
+def _add_group(index: Groups, tally: Tally, length: int, digest: int) -> int:
+    """Make a group of the clicks that lie just past the used part of the index."""
+    sizes, used = index.sizes[0], tally.used[0]
+    number = sizes.groups
+    group = index.groups[number]
+    group.start, group.end, group.digest = sizes.clicks, sizes.clicks + length, digest
+    sizes.groups += 1
+    sizes.clicks += length
+    sizes.longest = max(sizes.longest, length)
+    used.stamp += 1
+    for at in range(group.start, group.end):
+        item = index.clicks[at]
+        mark = tally.marks[item * KINDS]
+        mark.count = mark.count + 1 if mark.stamp == used.stamp else 0
+        mark.stamp = used.stamp
+        index.bitmaps[bitmap_row(index.bitmaps, item, mark.count), number >> 6] |= np.int64(1) << (number & 63)
+    return int(number)
+
+
+@device
+def _group_of(index: Groups, tally: Tally, session: Array) -> int:
+    clicks, marks, ordered = index.clicks, tally.marks, index.ordered
+    tally.used[0].stamp += 1
+    stamp, start = tally.used[0].stamp, index.sizes[0].clicks
+    length = digest = 0
+    for item in session:
+        mark = marks[item * KINDS]
+        fresh = ordered or mark.stamp != stamp
+        mark.stamp = stamp
+        mixed = ((int(item) + 1) * _MIX) & _MASK
+        mixed = ((mixed ^ (mixed >> 15)) * _MIX) >> 20
+        digest = (digest * (31 if ordered else 1) + mixed * fresh) & _MASK
+        clicks[start + length] = item
+        length += fresh
+    slot = digest & (len(index.table) - 1)
+    while index.table[slot]:
+        group = index.groups[index.table[slot] - 1]
+        if group.digest == digest and group.end - group.start == length:
+            same = True
+            for offset in range(length):
+                item = clicks[group.start + offset]
+                same &= item == session[offset] if ordered else marks[item * KINDS].stamp == stamp
+            if same:
+                return int(index.table[slot] - 1)
+        slot = (slot + 1) & (len(index.table) - 1)
+    index.table[slot] = _add_group(index, tally, length, digest) + 1
+    return int(index.table[slot] - 1)
+
+
+@kernel
+def slide(
+    index: Groups,
+    tally: Tally,
+    decay: Decay,
+    epoch_end: int,
+    leaving: tuple[int, int],
+    entering: tuple[int, int],
+    clicks: Array,
+    starts: Array,
+) -> int:
+    """Move ranges of session numbers out and in; `starts` is of the latter. Returns the change in weight."""
+    sizes = index.sizes[0]
+    for at in range(sizes.changed):
+        group = index.groups[index.changed[at]]
+        group.changed = False
+        group.count_change = group.weight_change = 0
+    sizes.changed = 0
+    change = 0
+    for number in range(leaving[0], leaving[1]):
+        weight = weight_of(decay, epoch_end, number)
+        _change(index, index.ring[number % len(index.ring)], -1, -weight)
+        change -= weight
+    for number in range(entering[0], entering[1]):
+        at = number - entering[0]
+        member_of = _group_of(index, tally, clicks[starts[at] : starts[at + 1]])
+        index.ring[number % len(index.ring)] = member_of
+        weight = weight_of(decay, epoch_end, number)
+        _change(index, member_of, 1, weight)
+        change += weight
+    return change
+
+
+@kernel
+def update_totals(index: Groups, tally: Tally, totals: Array) -> None:
+    """Apply the last slide to each item's count and weight."""
+    used = tally.used[0]
+    for at in range(index.sizes[0].changed):
+        group = index.groups[index.changed[at]]
+        used.stamp += 1
+        for item in index.clicks[group.start : group.end]:
+            mark = tally.marks[item * KINDS]
+            fresh = mark.stamp != used.stamp
+            mark.stamp = used.stamp
+            totals[item].count += group.count_change * fresh
+            totals[item].weight += group.weight_change * fresh

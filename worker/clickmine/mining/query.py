@@ -1,0 +1,30 @@
+"""What one search is asked for."""
+
+from typing import NamedTuple
+
+from clickmine.jit import Array, device
+
+ITEMSETS, POSITIVE, INFORMATIVE, NSP_DS = range(4)
+UNLIMITED = (1 << 31) - 1
+
+
+class Query(NamedTuple):
+    mode: int
+    now: int  # the window's total
+    sessions: int
+    weight: int
+    min_weight: int
+    min_count: int
+    min_items: int
+    max_length: int
+    max_patterns: int
+    expected_cut: int  # a guess at the lowest listed score; it affects the work, never the result
+    rank_bits: int
+    totals: Array  # by item id
+    ranks: Array  # by item id: the place in text order, for every frequent item and goal
+    pinned: Array  # items whose cells are needed however light: the goals, or what nsp-DS may find absent
+
+
+@device
+def is_frequent(query: Query, count: int, weight: int) -> bool:
+    return weight >= query.min_weight and count >= query.min_count

@@ -1,0 +1,251 @@
+"""Positive and negative sequences, the patterns of nsp-DS (Zhang, Ren and Dong).
+
+A path names an absent step after the present step that ends its gap: `a !x b` is a, b, then x in the GAP.
+It is counted as `a b` less the sessions with x in that gap, and `a !x` as `a` less `a x`. So negative
+patterns come from the cells of positive ones. A *twin* is a pattern without one of its absent steps.
+"""
+
+from typing import NamedTuple
+
+from clickmine.jit import Array, device, kernel
+from clickmine.mining.frontier import (
+    CAPPED,
+    COMPLETE,
+    GAVE_UP,
+    UNOPENED,
+    add_row,
+    begin,
+    defer,
+    new_entry,
+    open_entry,
+    out_of_effort,
+    pop,
+    push,
+    room_for_steps,
+)
+from clickmine.mining.groups import Groups
+from clickmine.mining.query import INFORMATIVE, NSP_DS, POSITIVE, Query, is_frequent
+from clickmine.mining.scan import scan
+from clickmine.mining.scratch import GAP, KINDS, LATER, NEXT, REST, Frontier, Tally
+from clickmine.mining.tree import ROOT, Tree, child_at, find_cell
+
+
+class Search(NamedTuple):
+    tree: Tree
+    groups: Groups
+    tally: Tally
+    frontier: Frontier
+    query: Query
+
+
+@device
+def _holds(values: Array, wanted: int, divisor: int) -> bool:
+    found = False
+    for value in values:
+        found |= value // divisor == wanted
+    return found
+
+
+@device
+def _write_path(frontier: Frontier, number: int, path: Array) -> None:
+    for at in range(len(path) - 1, -1, -1):
+        path[at] = frontier.entries[number].code
+        number = frontier.entries[number].parent
+
+
+@device
+def _cell(search: Search, node: int, code: int, level: int) -> int:
+    """The index of a cell that is pinned, or known to weigh at least `level`."""
+    at = find_cell(search.tree, node, code)
+    if at < 0:
+        scan(search.tree, search.groups, search.tally, search.query, node, level)
+        at = find_cell(search.tree, node, code)
+    return at
+
+
+@device
+def _find_twins(search: Search, path: Array, level: int) -> int:
+    twins, count = search.frontier.twins, 0
+    for left_out in range(len(path) if search.query.mode == INFORMATIVE else 0):
+        if path[left_out] % KINDS == GAP:
+            node = ROOT
+            for at in range(len(path)):
+                if at != left_out:
+                    node = child_at(search.tree, node, _cell(search, node, path[at], level), search.query.now)
+            twins[count] = node
+            count += 1
+    return count
+
+
+@device
+def _base_count(search: Search, path: Array, level: int) -> int:
+    """The count of a path's present steps."""
+    node, at = ROOT, -1
+    for code in path:
+        if code % KINDS == NEXT or code % KINDS == LATER:
+            if at >= 0:
+                node = child_at(search.tree, node, at, search.query.now)
+            at = _cell(search, node, code // KINDS * KINDS, level)
+    return int(search.tree.cells[at].count) if at >= 0 else search.query.sessions
+
+
+@device
+def _list(search: Search, number: int, path: Array) -> None:
+    frontier, query = search.frontier, search.query
+    entry = frontier.entries[number]
+    steps = frontier.steps[room_for_steps(frontier, len(path)) :]
+    lacking = 1.0
+    for at in range(len(path)):
+        item, kind = path[at] // KINDS, path[at] % KINDS
+        steps[at] = 2 * query.ranks[item]
+        if kind == GAP or kind == REST:
+            steps[at] += 1
+            lacking *= (query.sessions - query.totals[item].count) / query.sessions
+        if kind == GAP:
+            steps[at - 1], steps[at] = steps[at], steps[at - 1]
+    if entry.absences:
+        add_row(frontier, number, len(path), _base_count(search, path, entry.score), lacking)
+    else:
+        support = query.totals[entry.code // KINDS].count / query.sessions
+        add_row(frontier, number, len(path), frontier.entries[entry.parent].count, support)
+
+
+@device
+def _offer(
+    frontier: Frontier, query: Query, parent: int, path: Array, code: int, count: int, weight: int, score: int
+) -> None:
+    """Push an extension, if it or a pattern below it may be listed."""
+    above, kind = frontier.entries[parent], code % KINDS
+    absences = above.absences + (kind == GAP or kind == REST)
+    distinct = above.distinct + (not _holds(path, code // KINDS, KINDS))
+    unfinished = query.mode != POSITIVE and (absences == 0 or kind == LATER)
+    missing = max(int(unfinished), query.min_items - distinct)
+    shortest = len(path) + 1 + missing
+    if shortest > query.max_length or (kind == REST and missing) or not is_frequent(query, count, score):
+        return
+    number = new_entry(frontier, query, parent, code, count, weight)
+    entry = frontier.entries[number]
+    entry.score, entry.absences, entry.distinct = score, absences, distinct
+    entry.shortest, entry.listed = shortest, missing == 0
+    push(frontier, query.ranks, number)
+
+
+@device
+def _ruled_out(search: Search, twins: Array, code: int, absent: bool, kept: tuple[int, int], level: int) -> int:
+    """The least weight that an extension's earlier absent steps rule out, or 0 if one rules out too few."""
+    least = UNOPENED
+    for twin in twins:
+        cell = search.tree.cells[_cell(search, twin, code, level)]
+        node = search.tree.nodes[twin]
+        count = node.count - cell.count if absent else cell.count
+        weight = node.weight - cell.weight if absent else cell.weight
+        least = min(least, weight - kept[1] if count - kept[0] >= search.query.min_count else 0)
+    return least
+
+
+@device
+def _extend_by_cells(search: Search, number: int, path: Array, twins: Array, level: int) -> int:
+    """Offer what each heavy cell stands for. Returns the weight of the heaviest cell left for later."""
+    tree, frontier, query = search.tree, search.frontier, search.query
+    entry = frontier.entries[number]
+    node = tree.nodes[entry.node]
+    informative = query.mode == INFORMATIVE
+    must_split = informative and entry.absences == 0 and len(query.pinned) == 0
+    heaviest_left = node.bound
+    for at in range(node.first, node.end):
+        cell = tree.cells[at]
+        item, kind = cell.code // KINDS, cell.code % KINDS
+        present = kind == NEXT or (kind == LATER and query.mode == NSP_DS)
+        wanted = present or (kind == GAP and informative)
+        if not wanted or not is_frequent(query, cell.count, cell.weight) or cell.weight > entry.ceiling:
+            continue
+        if cell.weight < level:
+            heaviest_left = max(heaviest_left, cell.weight)
+            continue
+        if present:
+            score = min(cell.weight, _ruled_out(search, twins, cell.code, False, (cell.count, cell.weight), level))
+            if must_split:
+                score = min(score // 2, node.unlike) if node.unlike >= 0 else score // 2
+            _offer(frontier, query, number, path, cell.code, cell.count, cell.weight, min(score, entry.score))
+        kept = (node.count - cell.count, node.weight - cell.weight)
+        if informative and is_frequent(query, *kept) and not (present and _holds(query.pinned, item, 1)):
+            score = min(cell.weight, kept[1], _ruled_out(search, twins, cell.code, True, kept, level))
+            _offer(frontier, query, number, path, item * KINDS + (REST if present else GAP), *kept, score)
+    return int(heaviest_left)
+
+
+@device
+def _extend_by_pinned(search: Search, number: int, path: Array, twins: Array, level: int) -> int:
+    """Offer the absences that need rule out nothing. Returns the heaviest left for later."""
+    tree, frontier, query = search.tree, search.frontier, search.query
+    entry = frontier.entries[number]
+    in_gap = entry.code % KINDS == LATER
+    count, weight = entry.count, entry.weight
+    if query.mode == NSP_DS and not in_gap:
+        rest = tree.cells[find_cell(tree, entry.node, REST)]
+        count, weight = rest.count, rest.weight
+    heaviest_left = 0
+    for item in query.pinned:
+        total = query.totals[item]
+        if query.mode == NSP_DS and not (
+            is_frequent(query, total.count, total.weight)
+            and is_frequent(query, query.sessions - total.count, query.weight - total.weight)
+        ):
+            continue
+        code = item * KINDS + (GAP if in_gap else NEXT)
+        cell = tree.cells[_cell(search, entry.node, code, level)]
+        kept = (count - cell.count, weight - cell.weight)
+        if kept[1] < level:
+            heaviest_left = max(heaviest_left, kept[1])
+        elif kept[1] <= entry.ceiling:
+            score = min(kept[1], _ruled_out(search, twins, code, True, kept, level))
+            _offer(frontier, query, number, path, code if in_gap else code + REST, *kept, score)
+    return heaviest_left
+
+
+@device
+def _too_few_items(tree: Tree, frontier: Frontier, query: Query, number: int, path: Array) -> bool:
+    entry = frontier.entries[number]
+    node = tree.nodes[entry.node]
+    if entry.distinct >= query.min_items or node.bound >= query.min_weight or entry.code % KINDS == LATER:
+        return False
+    items = entry.distinct + len(query.pinned)
+    for at in range(node.first, node.end):
+        cell = tree.cells[at]
+        items += is_frequent(query, cell.count, cell.weight) and not _holds(path, cell.code // KINDS, KINDS)
+    return bool(items < query.min_items)
+
+
+@kernel
+def search_sequences(tree: Tree, index: Groups, tally: Tally, frontier: Frontier, query: Query) -> int:
+    search = Search(tree, index, tally, frontier, query)
+    begin(frontier, query)
+    while frontier.used[0].heap:
+        number = pop(frontier, query.ranks)
+        entry = frontier.entries[number]
+        path = frontier.path[: entry.depth]
+        _write_path(frontier, number, path)
+        barren = entry.shortest > entry.depth and entry.ceiling == UNOPENED and entry.node == -1
+        if entry.listed:
+            if frontier.used[0].rows == query.max_patterns:
+                return CAPPED
+            _list(search, number, path)
+            entry.listed = False
+            if entry.depth == query.max_length or entry.code % KINDS == REST:
+                continue
+            if frontier.used[0].heap and frontier.heap[1].score == entry.score:
+                # Shorter patterns that tie come first, and may fill the section before this one is scanned.
+                entry.shortest, entry.node = entry.depth + 1, -2
+                push(frontier, query.ranks, number)
+                continue
+        _, level = open_entry(tree, index, tally, frontier, query, number)
+        if barren and out_of_effort(tree, index, frontier, query, number):
+            return GAVE_UP
+        if _too_few_items(tree, frontier, query, number, path):
+            continue
+        twins = frontier.twins[: _find_twins(search, path, level)]
+        heaviest_left = _extend_by_cells(search, number, path, twins, level)
+        if query.mode != POSITIVE:
+            heaviest_left = max(heaviest_left, _extend_by_pinned(search, number, path, twins, level))
+        defer(frontier, query, number, level, heaviest_left)
+    return COMPLETE
