@@ -1,6 +1,7 @@
 """Faults that the user can mend."""
 
-from pydantic import ValidationError
+from collections.abc import Iterable
+from difflib import get_close_matches
 
 
 class ClickmineError(Exception):
@@ -10,11 +11,9 @@ class ClickmineError(Exception):
 class SettingsError(ClickmineError, ValueError):
     """A setting is unknown, out of range, or at odds with another."""
 
-    @classmethod
-    def explaining(cls, error: ValidationError) -> "SettingsError":
-        first = error.errors()[0]
-        name = ".".join(map(str, first["loc"]))
-        if first["type"] == "extra_forbidden":
-            return cls(f"there is no setting {name!r}")
-        cause = first["msg"].removeprefix("Value error, ")
-        return cls(f"{name}: {cause}" if name else cause)
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    """A hint to append to a message, or nothing."""
+    by_folded = {other.casefold(): other for other in known}
+    nearest = get_close_matches(name.casefold(), by_folded, n=1, cutoff=0.5)
+    return f"; did you mean {by_folded[nearest[0]]!r}?" if nearest else ""

@@ -5,21 +5,35 @@ atomic operation per array and call. One that runs out of room raises, and its c
 A compiled function can pass a slice on, but not return one.
 """
 
+import re
+import zlib
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core import event
 from numpy.typing import DTypeLike, NDArray
 
 Array = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"nogil": True, "_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
+_COMPILED = re.compile(rb"@kernel|@device|= record\(")
+
+
+@cache
+def _source_digest() -> str:
+    sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
+    return f"_{zlib.crc32(b''.join(source for source in sources if _COMPILED.search(source))):08x}"
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and keep the machine code on disk."""
+    # Numba names the cache after the function, and checks only its own file for changes, not its callees'.
+    function.__qualname__ += _source_digest()
     return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
 
 
@@ -40,3 +54,20 @@ def with_room(array: Array, size: int) -> Array:
     grown = np.zeros(max(size, len(array) * 3 // 2), array.dtype)
     grown[: len(array)] = array
     return grown
+
+
+def on_first_compile(callback: Callable[[], None]) -> None:
+    """Call back when a kernel turns out not to be on disk."""
+
+    class Listener(event.Listener):  # type: ignore[misc]
+        called = False
+
+        def on_start(self, _: object) -> None:
+            if not self.called:
+                self.called = True
+                callback()
+
+        def on_end(self, _: object) -> None:
+            pass
+
+    event.register("numba:compile", Listener())

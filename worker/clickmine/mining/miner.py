@@ -50,7 +50,7 @@ class Miner:
         if any(issubclass(kind, str | bytes | set | frozenset | dict) for kind in set(map(type, batch))):
             raise TypeError('a session must be a list of items, as in extend([["home", "cart"]])')
         lengths = np.fromiter(map(len, batch), np.int64, len(batch))
-        self.window.append(chain.from_iterable(batch), lengths[lengths > 0])
+        self.window.append(self.window.vocabulary.encode(chain.from_iterable(batch)), lengths[lengths > 0])
         snapshots = []
         while snapshot := self.advance():
             snapshots.append(snapshot)

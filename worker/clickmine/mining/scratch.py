@@ -34,9 +34,7 @@ ENTRY = record(
     listed=np.bool_,
 )
 SLOT = record(score=np.int64, order=np.int64, entry=np.int64)
-ROW = record(
-    weight=np.int64, score=np.int64, baseline=np.float64, count=np.int32, base_count=np.int32, end=np.int64
-)
+ROW = record(weight=np.int64, score=np.int64, baseline=np.float64, count=np.int32, base_count=np.int32, end=np.int64)
 USED = record(
     stamp=np.int64,
     touched=np.int64,

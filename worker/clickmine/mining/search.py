@@ -159,9 +159,7 @@ class Search:
     def _slide(self, view: _View, leaving: tuple[int, int], entering: tuple[int, int]) -> int:
         window = self._window
         starts = window.starts[entering[0] - window.base :]
-        return slide(
-            view.groups, SCRATCH.tally, self._decay, self._epoch_end, leaving, entering, window.clicks, starts
-        )
+        return slide(view.groups, SCRATCH.tally, self._decay, self._epoch_end, leaving, entering, window.clicks, starts)
 
     def _least_weight(self) -> int:
         settings = self._settings

@@ -98,7 +98,7 @@ def _list(search: Search, number: int, path: Array) -> None:
     for at in range(len(path)):
         item, kind = path[at] // KINDS, path[at] % KINDS
         steps[at] = 2 * query.ranks[item]
-        if kind == GAP or kind == REST:
+        if kind in (GAP, REST):
             steps[at] += 1
             lacking *= (query.sessions - query.totals[item].count) / query.sessions
         if kind == GAP:
@@ -116,7 +116,7 @@ def _offer(
 ) -> None:
     """Push an extension, if it or a pattern below it may be listed."""
     above, kind = frontier.entries[parent], code % KINDS
-    absences = above.absences + (kind == GAP or kind == REST)
+    absences = above.absences + (kind in (GAP, REST))
     distinct = above.distinct + (not _holds(path, code // KINDS, KINDS))
     unfinished = query.mode != POSITIVE and (absences == 0 or kind == LATER)
     missing = max(int(unfinished), query.min_items - distinct)

@@ -2,10 +2,10 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
-from clickmine.errors import SettingsError
 from clickmine.mining.decay import NAMED_DECAYS, Decay, decay_factor
+from clickmine.settings import Settings
 
 MAX_WINDOW = 100_000_000
 Positive = Annotated[int, Field(ge=1, le=MAX_WINDOW)]
@@ -17,10 +17,8 @@ PRESETS: dict[str, dict[str, Any]] = {
 }
 
 
-class MiningSettings(BaseModel):
+class MiningSettings(Settings):
     """Everything that a snapshot depends on, besides the sessions."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
 
     window: Positive = Field(10_000, description="Sessions kept per key.")
     step: Positive = Field(1_000, description="Sessions between snapshots; a tenth of the window unless set.")
@@ -41,14 +39,6 @@ class MiningSettings(BaseModel):
     preset: Literal["tdmcs", "nsp-ds"] | None = Field(None, description="A paper's settings: tdmcs or nsp-ds.")
     threshold: Literal["share", "tdmcs"] = Field("share", description="Test of frequency: share or tdmcs.")
     error: float = Field(0.1, gt=0, lt=1, description="TDMCS's support error, as a share of min_support.")
-
-    @classmethod
-    def of(cls, **given: Any) -> Self:
-        """Validate settings. Raises SettingsError with a one-line cause."""
-        try:
-            return cls(**given)
-        except ValidationError as error:
-            raise SettingsError.explaining(error) from None
 
     @model_validator(mode="before")
     @classmethod

@@ -93,9 +93,7 @@ class Snapshot:
 
     def _join(self, opening: bytes, written: list[tuple[Array, Array]], counts: list[int]) -> bytes:
         parts: list[Any] = [opening]
-        for name, section, (text, sizes), count in zip(
-            SECTIONS, self.patterns.sections, written, counts, strict=True
-        ):
+        for name, section, (text, sizes), count in zip(SECTIONS, self.patterns.sections, written, counts, strict=True):
             outcome = section.outcome
             if count < len(sizes):
                 text, outcome = text[: sizes[:count].sum()], max(outcome, CAPPED)
@@ -109,7 +107,7 @@ class Snapshot:
         used = np.concatenate([sizes for _, sizes in written])[best_first].cumsum()
         # A section's last pattern has no comma to give up.
         kept = best_first[used <= used.max(initial=0) - excess - len(SECTIONS)]
-        return np.bincount(owners[kept], minlength=len(SECTIONS)).tolist()  # type: ignore[no-any-return]
+        return np.bincount(owners[kept], minlength=len(SECTIONS)).tolist()
 
 
 @lru_cache(maxsize=32)

@@ -11,18 +11,7 @@ import numpy as np
 
 from clickmine.jit import Array, device, kernel, record
 from clickmine.mining.groups import Groups
-from clickmine.mining.scratch import (
-    END,
-    FIRST_MATCH,
-    GAP,
-    KINDS,
-    LATER,
-    NEXT,
-    NO_BUCKET,
-    REST,
-    Tally,
-    TallyFull,
-)
+from clickmine.mining.scratch import END, FIRST_MATCH, GAP, KINDS, LATER, NEXT, NO_BUCKET, REST, Tally, TallyFull
 
 NODE = record(
     weight=np.int64,
@@ -155,7 +144,7 @@ def touch(tally: Tally, code: int, since: int) -> None:
 @device
 def _tally_kind(index: Groups, tally: Tally, head: int, kind: int, since: int) -> None:
     """Add each match once to the mark of every item in its range, and to the buckets that are wanted."""
-    clicks, marks, matches, touched, used = index.clicks, tally.marks, tally.matches, tally.touched, tally.used[0]
+    clicks, marks, matches, touched, used = (index.clicks, tally.marks, tally.matches, tally.touched, tally.used[0])
     stamp, top, seen, ordered = used.stamp, used.matches, used.touched, index.ordered
     while head != END:
         match = matches[head]

@@ -1,6 +1,6 @@
 """A key's sessions, as flat arrays of item ids."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -32,6 +32,9 @@ class Vocabulary(dict[str, int]):
         self[item] = number
         return number
 
+    def encode(self, items: Iterable[str]) -> Array:
+        return np.fromiter(map(self.__getitem__, items), np.uint32)
+
     def keep_only(self, used: Array) -> None:
         """Release the other ids for reuse."""
         unused = np.ones(len(self.names), bool)
@@ -47,7 +50,7 @@ class Vocabulary(dict[str, int]):
 class SessionColumns(NamedTuple):
     """Sessions laid end to end."""
 
-    names: Sequence[str]
+    names: list[str]
     items: Array  # indexes into names
     lengths: Array
     times: Array
@@ -76,10 +79,9 @@ class Window:
     def time_of(self, number: int) -> int:
         return int(self._times[number - self.base])
 
-    def append(self, items: Iterable[str], lengths: Array, times: Array | int = NO_TIME) -> None:
-        """Queue non-empty sessions. If an item is refused, none of them is queued."""
+    def append(self, ids: Array, lengths: Array, times: Array | int = NO_TIME) -> None:
+        """Queue non-empty sessions."""
         held, used = self.end - self.base, self.start_of(self.end)
-        ids = np.fromiter(map(self.vocabulary.__getitem__, items), np.uint32)
         filled = held + len(lengths)
         self.clicks = with_room(self.clicks, used + len(ids))
         self.starts = with_room(self.starts, filled + 1)
@@ -88,6 +90,11 @@ class Window:
         self.starts[held + 1 : filled + 1] = lengths.cumsum() + used
         self._times[held:filled] = times
         self.end += len(lengths)
+
+    def renumber(self, end: int) -> None:
+        """Count the sessions held as the last of `end`, none of which has entered."""
+        self.base = self.total = end - (self.end - self.base)
+        self.end = end
 
     def forget_before(self, number: int) -> None:
         """Free older sessions and their items' ids, once they take a third of the room."""

@@ -1,0 +1,3 @@
+from clickmine.cli.app import main
+
+main()

@@ -1,0 +1,60 @@
+"""The `clickmine` command."""
+
+import gc
+import os
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from clickmine import jit
+from clickmine.cli import demo, generate, mine, replay, run
+from clickmine.cli.options import with_settings
+from clickmine.cli.terminal import tell
+from clickmine.errors import ClickmineError, SettingsError
+from clickmine.telemetry.logs import log
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+for _command in (run.run, mine.mine, replay.replay, generate.generate):
+    app.command()(with_settings(_command))
+app.command()(demo.demo)
+
+
+@app.callback(invoke_without_command=True)
+def _about(
+    context: typer.Context, show_version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False
+) -> None:
+    """What visitors do together, do in order, and fail to do: from Kafka or from a file."""
+    if show_version:
+        print(f"clickmine {version('clickmine')}")
+        raise typer.Exit
+    if not context.invoked_subcommand:
+        print(context.get_help())
+
+
+def _announce_compiling() -> None:
+    message = "Compiling the mining kernels. This takes about half a minute, and only the first time."
+    (log.info if log.handlers else tell)(message)
+
+
+def main() -> None:
+    jit.on_first_compile(_announce_compiling)
+    # Batches make many short-lived objects and no cycles, so frequent collections would be pure cost.
+    gc.freeze()
+    gc.set_threshold(200_000, 10, 100)
+    try:
+        status = app(standalone_mode=False)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = 0
+    except (typer.Abort, KeyboardInterrupt):
+        status = 130
+    except ClickmineError as error:
+        tell(f"error: {error}")
+        status = 2 if isinstance(error, SettingsError) else 1
+    except typer.TyperException as error:
+        tell(f"error: {error.format_message()}")
+        status = 2
+    sys.exit(status)

@@ -1,0 +1,90 @@
+"""clickmine demo"""
+
+import logging
+import math
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from typing import Annotated, Any
+
+import msgspec
+import typer
+from confluent_kafka import Producer
+from rich.console import Group
+from rich.live import Live
+from rich.text import Text
+
+from clickmine.cli.generate import send_clicks
+from clickmine.cli.terminal import drawn, out
+from clickmine.errors import ClickmineError
+from clickmine.ingest.decoder import Decoder
+from clickmine.ingest.settings import InputSettings
+from clickmine.kafka.cluster import Cluster
+from clickmine.kafka.reader import Reader
+from clickmine.kafka.sender import Sender
+from clickmine.kafka.settings import AppSettings, ClusterSettings, WorkerSettings
+from clickmine.kafka.topics import LEAST_RECORD_LIMIT, ROLES, Layout
+from clickmine.kafka.worker import Worker
+from clickmine.mining.settings import MiningSettings
+from clickmine.mining.spelling import steps_of
+from clickmine.mining.tables import coverage, percent, tables
+from clickmine.pipeline.settings import Plan
+from clickmine.pipeline.warm_up import warm_up
+from clickmine.telemetry.logs import start_logging
+
+_TOPIC, _APP = "clicks", AppSettings.of(app_id="demo")
+_PLAN = Plan(MiningSettings.of(window=6000, step=1000, goals=["checkout"]), InputSettings.of(session_gap="500ms"))
+_SESSIONS_A_SECOND = 1000
+
+
+def _snapshots(seconds: float) -> Iterator[dict[str, Any]]:
+    """Run librdkafka's embedded broker, a worker and the shop, whose checkout breaks halfway."""
+    host = Producer({"test.mock.num.brokers": 1, "log_level": 0})
+    broker = next(iter(host.list_topics(timeout=10).brokers.values()))
+    connection = ClusterSettings.of(bootstrap=f"{broker.host}:{broker.port}")
+    # This broker makes a topic when it is first named, and has no other way to make or trim one.
+    for topic in (_TOPIC, *map(_APP.topic, ROLES)):
+        partitions = len(host.list_topics(topic, timeout=10).topics[topic].partitions)
+    cluster, layout = Cluster(connection), Layout(partitions, dict.fromkeys(ROLES, LEAST_RECORD_LIMIT))
+    settings = WorkerSettings.of(input=[_TOPIC], metrics_port=0)
+    worker = Worker(cluster, _APP, settings, _PLAN, layout, Decoder(_PLAN.input))
+    with ThreadPoolExecutor() as threads, closing(Reader(cluster, "demo-viewer")) as reader:
+        try:
+            mining = threads.submit(worker.run, trim=False)
+            for source in cluster.sources(_APP.topic("patterns")):
+                reader.follow(source, 0)
+            outage = (seconds * 0.6, math.inf)
+            shop = threads.submit(
+                send_clicks, Sender(connection, _TOPIC), _SESSIONS_A_SECOND, seconds, outage, worker.stop
+            )
+            while not (shop.done() or mining.done()):
+                yield from (msgspec.json.decode(message.value()) for message in reader.read(10, 0.1).messages)
+        finally:
+            worker.stop.set()
+        mining.result()
+        shop.result()
+
+
+def _abandonment(snapshot: dict[str, Any]) -> str:
+    for pattern in snapshot["negative_sequences"]["patterns"]:
+        if steps_of(pattern) == (("cart", False), ("checkout", True)):
+            counts = f"{pattern['count']:,} of {pattern['base_count']:,} carts"
+            return f"cart !checkout: {counts} were abandoned ({percent(pattern['confidence'])})"
+    return ""
+
+
+def demo(seconds: Annotated[float, typer.Option(min=5, help="How long the shop is open.")] = 15) -> None:
+    """Watch the real worker mine a generated shop, on an embedded broker."""
+    start_logging(logging.ERROR)
+    warm_up(_PLAN.mining)
+    out.print("A generated shop sends clicks to an embedded Kafka broker, and a worker mines them.")
+    out.print("Part of the way through, the shop's checkout breaks.\n")
+    last = None
+    with Live(console=out, auto_refresh=False) as live:
+        for last in _snapshots(seconds):
+            live.console.print(f"{last['window']['total']:>7,} sessions  {_abandonment(last)}")
+            shown = [table for table in tables(last, 4) if not table.title.startswith("Items")]
+            live.update(Group(Text(), Text(coverage(last), "bold"), *map(drawn, shown), Text()), refresh=True)
+    if not last:
+        raise ClickmineError("the demo ended before its first snapshot; try more --seconds")
+    out.print("Next, try your own data: clickmine mine FILE")

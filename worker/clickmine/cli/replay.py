@@ -1,0 +1,57 @@
+"""clickmine replay"""
+
+import uuid
+from collections.abc import Iterator
+from typing import Annotated
+
+import typer
+
+from clickmine.cli.mine import File
+from clickmine.cli.terminal import progress, tell
+from clickmine.ingest.batches import Clicks
+from clickmine.ingest.files import ClickFile, FileSettings, open_file
+from clickmine.ingest.settings import InputSettings
+from clickmine.kafka import topics
+from clickmine.kafka.cluster import Cluster
+from clickmine.kafka.sender import Record, Sender, click_records, session_records
+from clickmine.kafka.settings import ClusterSettings
+from clickmine.pipeline.offline import in_time_order, sessions_of
+
+Topic = Annotated[str, typer.Option(help="Topic to write to; created if there is none.")]
+
+
+def _single_clicks(source: ClickFile) -> Iterator[Record]:
+    # Ids sort in file order, and differ from those of an earlier replay whose sessions are still open.
+    run, number = uuid.uuid4().hex[:6], 0
+    for batch in in_time_order(source):
+        if isinstance(batch, Clicks):
+            yield from click_records(batch)
+            continue
+        for key, whole in session_records(batch):
+            number += 1
+            for item in whole.pop("items"):
+                yield key, {"session": f"{run}-{number:010}", "item": item} | whole
+
+
+def replay(
+    file: File,
+    topic: Topic,
+    connection: ClusterSettings,
+    reading: InputSettings,
+    options: FileSettings,
+    clicks: Annotated[bool, typer.Option("--clicks", help="Send single clicks, not whole sessions.")] = False,
+) -> None:
+    """Send a file to a topic, as whole sessions, which a worker mines at once."""
+    with open_file(file, reading, options) as source:
+        cluster = Cluster(connection)
+        # A bad row must stop the replay before it starts, or a second try would send the rest twice.
+        with progress(source, "Checking"):
+            for _ in source.batches() if not options.skip_bad_rows else ():
+                pass
+        topics.ensure_input(cluster, topic)
+        sender, source.on_bad_row = Sender(connection, topic), tell
+        with progress(source, "Sending"):
+            for records in [_single_clicks(source)] if clicks else map(session_records, sessions_of(source)):
+                sender.send(records)
+            sender.flush()
+    tell(f"Sent {sender.sent:,} {'clicks' if clicks else 'sessions'} to {topic}.")

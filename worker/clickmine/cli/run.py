@@ -1,0 +1,42 @@
+"""clickmine run"""
+
+import signal
+
+from clickmine.ingest.decoder import Decoder
+from clickmine.ingest.registry import RegistrySettings
+from clickmine.ingest.settings import InputSettings
+from clickmine.kafka import topics
+from clickmine.kafka.cluster import Cluster
+from clickmine.kafka.settings import AppSettings, ClusterSettings, WorkerSettings
+from clickmine.kafka.worker import Worker
+from clickmine.mining.settings import MiningSettings
+from clickmine.pipeline.settings import Plan, TaskSettings
+from clickmine.telemetry.logs import start_logging
+
+
+def run(
+    connection: ClusterSettings,
+    app: AppSettings,
+    settings: WorkerSettings,
+    mining: MiningSettings,
+    reading: InputSettings,
+    framing: RegistrySettings,
+    task: TaskSettings,
+) -> None:
+    """Run a worker: clicks in, snapshots out. Start more with the same --app-id to share the work."""
+    start_logging()
+    worker: Worker | None = None
+
+    def stop(*_: object) -> None:
+        if not worker:
+            raise SystemExit(0)
+        worker.request_stop()
+
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, stop)
+    decoder = Decoder(reading, framing.unframe())
+    cluster = Cluster(connection)
+    worker = Worker(
+        cluster, app, settings, Plan(mining, reading, task), topics.prepare(cluster, app, settings), decoder
+    )
+    worker.run()

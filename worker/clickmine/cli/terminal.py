@@ -1,0 +1,53 @@
+"""Showing things to a person. Users' text is never read as markup or as control codes."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from rich import box
+from rich.console import Console, Group, RenderableType
+from rich.progress import Progress
+from rich.table import Table as RichTable
+from rich.text import Text
+
+from clickmine.ingest.files import ClickFile
+from clickmine.mining.tables import Table, coverage, tables
+from clickmine.text import printable
+
+out = Console(markup=False, highlight=False, emoji=False)
+_notes = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+def tell(message: str) -> None:
+    """One line on standard error."""
+    _notes.print(printable(message))
+
+
+def print_json(line: bytes) -> None:
+    sys.stdout.buffer.write(line)
+    sys.stdout.buffer.write(b"\n")
+
+
+def drawn(table: Table) -> RenderableType:
+    grid = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for number, column in enumerate(table.columns):
+        grid.add_column(Text(column), justify="right" if number else "left", overflow="fold", no_wrap=number > 0)
+    for row in table.rows:
+        grid.add_row(*map(Text, row))
+    return Group(Text(), Text(table.title, "bold cyan"), grid)
+
+
+def report(snapshot: dict[str, Any], top: int) -> Group:
+    return Group(Text(coverage(snapshot), "bold"), *map(drawn, tables(snapshot, top)), Text())
+
+
+@contextmanager
+def progress(file: ClickFile, verb: str, visible: bool = True) -> Iterator[None]:
+    """A bar while a file is read, on a terminal only."""
+    with Progress(
+        console=_notes, transient=True, redirect_stdout=False, disable=not (visible and _notes.is_terminal)
+    ) as bar:
+        task = bar.add_task(verb, total=1)
+        file.on_progress = lambda share: bar.update(task, completed=share)
+        yield

@@ -1,0 +1,80 @@
+"""How records and rows are read, and how clicks make sessions."""
+
+import re
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, field_validator, model_validator
+
+from clickmine.ingest.fields import parse_mapping
+from clickmine.ingest.formats import FORMATS
+from clickmine.settings import Settings
+
+_UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86_400}
+REWRITE_ARROW = "=>"
+
+
+def _seconds(value: object) -> float:
+    found = re.fullmatch(r"(\d+(?:\.\d+)?) *(ms|s|m|h|d)(?:in|ec)?", str(value).strip().lower())
+    if not found:
+        raise ValueError(f"{value!r} is not a duration with a unit, such as 500ms, 90s, 30m or 2h")
+    return float(found[1]) * _UNITS[found[2]]
+
+
+Duration = Annotated[float, BeforeValidator(_seconds), Field(gt=0, le=3650 * 86_400)]
+
+
+class InputSettings(Settings):
+    format: Literal["segment", "rudderstack", "snowplow", "posthog", "ga4"] | None = Field(
+        None, description="Ready-made settings: segment, rudderstack, snowplow, posthog or ga4."
+    )
+    key: str = Field("@key", description="Field of the mining key, or @key, @partition or =CONSTANT.")
+    session: str = Field("session", description="Field of the session's id, or of a user's.")
+    item: str = Field("item", description="Field of the item.")
+    time: str = Field("ts", description="Field of the click's time.")
+    items: str = Field("items", description="Field that holds a whole session.")
+    page: str | None = Field(None, description="Field that stands in for an item among page_events.")
+    page_events: tuple[str, ...] = Field((), description="Item that is replaced by the page.")
+    time_format: str | None = Field(None, description="strptime format of times that aren't epoch or ISO 8601.")
+    paths_only: bool = Field(False, description="Keep only the path of a URL.")
+    keep: tuple[str, ...] = Field((), description="Regular expression; keep only items that match one.")
+    drop: tuple[str, ...] = Field((), description="Regular expression; drop items that match.")
+    rewrite: tuple[str, ...] = Field((), description="Rewrite items, as 'REGEX => REPLACEMENT'.")
+    collapse_repeats: bool = Field(False, description="Count a run of one item as a single click.")
+    session_gap: Duration = Field(1800.0, description="Silence that ends a session; 30m unless set.")
+
+    @property
+    def gap(self) -> int:
+        """In microseconds."""
+        return round(self.session_gap * 1e6)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _apply_format(cls, given: dict[str, Any]) -> dict[str, Any]:
+        ready = FORMATS.get(str(given.get("format")), {})
+        if ready and isinstance(given.get("drop"), list | tuple):
+            given = given | {"drop": (*ready["drop"], *given["drop"])}
+        return ready | given
+
+    @field_validator("key", "session", "item", "time", "items", "page")
+    @classmethod
+    def _check_mapping(cls, mapping: str | None) -> str | None:
+        if mapping is not None:
+            parse_mapping(mapping)
+        return mapping
+
+    @model_validator(mode="after")
+    def _check_expressions(self) -> Self:
+        for rule in self.rewrite:
+            if REWRITE_ARROW not in rule:
+                raise ValueError(f"rewrite: {rule!r} lacks the {REWRITE_ARROW} before its replacement")
+        for expression, replacement in (*((text, "") for text in self.keep + self.drop), *self.rewrites):
+            try:
+                re.sub(expression, replacement, "")
+            except (re.error, IndexError) as error:
+                raise ValueError(f"the rule for {expression!r} is not valid: {error}") from None
+        return self
+
+    @property
+    def rewrites(self) -> list[tuple[str, str]]:
+        halves = (rule.rpartition(REWRITE_ARROW) for rule in self.rewrite)
+        return [(expression.strip(), replacement.strip()) for expression, _, replacement in halves]

@@ -1,0 +1,1 @@
+"""The stages on Kafka: group membership, transactions, restores and topics."""

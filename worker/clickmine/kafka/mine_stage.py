@@ -1,0 +1,188 @@
+"""Key tasks on Kafka: restoring them, feeding them, and sharing the time between them."""
+
+import time
+from collections import deque
+from dataclasses import dataclass, field
+
+from confluent_kafka import OFFSET_BEGINNING, TopicPartition
+
+from clickmine.errors import ClickmineError
+from clickmine.kafka.cluster import Cluster
+from clickmine.kafka.reader import Reader
+from clickmine.kafka.settings import AppSettings
+from clickmine.kafka.survey import Surveyor
+from clickmine.pipeline import clocks
+from clickmine.pipeline.clocks import Source
+from clickmine.pipeline.codec import FormatError
+from clickmine.pipeline.messages import Outbox
+from clickmine.pipeline.settings import Plan
+from clickmine.pipeline.task import KeyTask
+from clickmine.pipeline.windows import SearchBudget
+from clickmine.telemetry import metrics
+from clickmine.telemetry.logs import log
+
+_BATCH = 100
+_BATCH_BYTES = 2 << 20
+_MOST_WAITING = 200_000
+_FAIRNESS_SECONDS = 0.5
+_START_ANEW = "restore the topic from a backup, or start anew with `clickmine reset`"
+
+
+@dataclass
+class Restore:
+    end: int
+    committed: int
+    latest: dict[bytes, bytes] = field(default_factory=dict)
+
+
+def keep_latest(latest: dict[bytes, bytes], key: bytes | None, value: bytes | None) -> None:
+    if value is None:
+        latest.pop(key or b"", None)
+    else:
+        latest[key or b""] = value
+
+
+def unusable(place: str, error: FormatError) -> ClickmineError:
+    mend = "run the release that wrote it" if "format version" in str(error) else _START_ANEW
+    return ClickmineError(f"{place} {error}; {mend}")
+
+
+class MineStage:
+    """A partition is first restoring, then running, until it is dropped."""
+
+    name = "mine"
+
+    def __init__(self, cluster: Cluster, app: AppSettings, plan: Plan, surveyor: Surveyor) -> None:
+        self._shuffle, self._state = app.topic("shuffle"), app.topic("state")
+        self.topics = [self._shuffle]
+        self.reader = Reader(cluster, app.group(self.name), {"queued.max.messages.kbytes": 16_384})
+        self.reader.on_out_of_range = self._lost_place
+        self._cluster, self._plan, self._surveyor = cluster, plan, surveyor
+        self._budget = SearchBudget(plan.task.search_memory_mb << 20)
+        self._restores: dict[int, Restore] = {}
+        self._tasks: dict[int, KeyTask] = {}
+        self._turns: deque[KeyTask] = deque()
+        self._read_at = self._reported_at = 0.0
+
+    @property
+    def ready(self) -> bool:
+        return not self._restores
+
+    def start(self, committed: dict[Source, TopicPartition]) -> None:
+        ends = self._cluster.ends(
+            (self._state, partition) for _, partition in committed if partition < self._plan.partitions
+        )
+        for (_, partition), place in committed.items():
+            if partition >= self._plan.partitions:
+                raise ClickmineError(f"{self._shuffle} has gained partitions, which moves keys; {_START_ANEW}")
+            self._restores[partition] = Restore(ends[self._state, partition], place.offset)
+            self.reader.follow((self._state, partition), OFFSET_BEGINNING)
+
+    def drop(self, sources: set[Source]) -> None:
+        for _, partition in sources:
+            self.reader.forget((self._state, partition))
+            self.reader.forget((self._shuffle, partition))
+            self._restores.pop(partition, None)
+            if task := self._tasks.pop(partition, None):
+                task.windows.close()
+        self._turns = deque(self._tasks.values())
+
+    def _lost_place(self, source: Source) -> None:
+        if source[0] == self._state:
+            self._restores[source[1]].latest.clear()
+            return self.reader.follow(source, OFFSET_BEGINNING)
+        raise ClickmineError(
+            f"{self._shuffle}[{source[1]}] no longer holds offset {self.reader.positions[source]}, where the state "
+            f"in {self._state} ends: one of the two lost records; {_START_ANEW}"
+        )
+
+    def work(self, deadline: float, outbox: Outbox) -> None:
+        now = time.monotonic()
+        busy = any(task.busy for task in self._tasks.values())
+        if not busy or self._restores or now - self._read_at > _FAIRNESS_SECONDS:
+            self._read(now + 0.002 if busy else now + (deadline - now) / 2, outbox)
+        self._finish_restores()
+        for task in self._tasks.values():
+            task.close_sessions(outbox)
+            task.check_timers(now)
+        deadline, idle = max(deadline, time.monotonic() + 0.05), 0
+        while idle < len(self._turns) and time.monotonic() < deadline:
+            self._turns.rotate()
+            idle = 0 if self._turns[0].busy else idle + 1
+            if not idle:
+                self._turns[0].work(outbox)
+        for partition, task in self._tasks.items():
+            if task.waiting_sessions > _MOST_WAITING:
+                self.reader.pause((self._shuffle, partition))
+            elif task.waiting_sessions < _MOST_WAITING // 2:
+                self.reader.resume((self._shuffle, partition))
+        if now - self._reported_at > 0.5:
+            self._reported_at = now
+            self._report()
+
+    def _read(self, deadline: float, outbox: Outbox) -> None:
+        self._read_at, size = time.monotonic(), 0
+        while size < _BATCH_BYTES and (left := deadline - time.monotonic()) > 0:
+            for message in self.reader.read(_BATCH, left).messages:
+                partition, value = message.partition(), message.value()
+                if message.topic() == self._state:
+                    keep_latest(self._restores[partition].latest, message.key(), value)
+                    continue
+                size += len(value or b"")
+                try:
+                    self._tasks[partition].receive(value, outbox)
+                except FormatError as error:
+                    raise unusable(f"{self._shuffle}[{partition}]@{message.offset()}", error) from None
+
+    def _finish_restores(self) -> None:
+        for partition, restore in list(self._restores.items()):
+            source = self._state, partition
+            if restore.end and self.reader.positions[source] < restore.end:
+                continue
+            self.reader.forget(source)
+            task, place = (KeyTask(partition, self._plan, self._budget), f"the state in {self._state}[{partition}]")
+            try:
+                task.restore(restore.latest)
+            except FormatError as error:
+                raise unusable(place, error) from None
+            offset = task.log.head.offset
+            if offset < restore.committed:
+                raise ClickmineError(
+                    f"{place} ends at shuffle offset {offset}, but {restore.committed} was committed: "
+                    f"state was lost; {_START_ANEW}"
+                )
+            if restore.latest and (task.windows.miners or task.open):
+                log.info(
+                    f"mine: restored partition {partition}: {len(task.windows.miners)} keys, {len(task.open)} open sessions"
+                )
+            del self._restores[partition]
+            self._tasks[partition] = task
+            self._turns.append(task)
+            self.reader.follow((self._shuffle, partition), offset)
+
+    def seal(self, outbox: Outbox) -> list[TopicPartition]:
+        offsets = []
+        for partition, task in self._tasks.items():
+            position = self.reader.positions[self._shuffle, partition]
+            if task.checkpoint(position, outbox):
+                offsets.append(TopicPartition(self._shuffle, partition, position))
+        return offsets
+
+    def _report(self) -> None:
+        tasks, positions = self._tasks.values(), self.reader.positions
+        unread = {
+            (self._shuffle, partition): max(0, restore.committed) for partition, restore in self._restores.items()
+        }
+        metrics.LAG.labels(self.name).set(self._surveyor.latest.lag(positions | unread))
+        metrics.OPEN_SESSIONS.set(sum(len(task.open) for task in tasks))
+        metrics.WAITING_SESSIONS.set(sum(task.waiting_sessions for task in tasks))
+        metrics.KEYS.set(sum(len(task.windows.miners) for task in tasks))
+        metrics.STATE_BYTES.set(sum(task.log.size for task in tasks))
+        metrics.SEARCH_BYTES.set(self._budget.bytes)
+        left = (restore.end - max(0, positions[self._state, number]) for number, restore in self._restores.items())
+        metrics.RESTORE_REMAINING.set(sum(left))
+        holders = [(clock, source) for clock, source in (task.clocks.slowest() for task in tasks) if source]
+        metrics.WATERMARK_DELAY.clear()
+        if holders:
+            clock, source = min(holders)
+            metrics.WATERMARK_DELAY.labels(*source).set((clocks.now() - clock) / 1e6 if clock else float("inf"))

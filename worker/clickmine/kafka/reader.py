@@ -1,0 +1,120 @@
+"""Reading chosen partitions from chosen offsets.
+
+The consumer here joins no group. So no rebalance happens in the middle of a batch, and nothing depends on
+where librdkafka resumes after a pause or a seek: to pause is to unassign, and the positions are ours.
+"""
+
+import time
+from collections.abc import Callable, Iterable, Iterator
+from itertools import compress
+from typing import Any, NamedTuple
+
+import numpy as np
+from confluent_kafka import Consumer, KafkaError, KafkaException, Message, TopicPartition
+
+from clickmine.errors import ClickmineError
+from clickmine.ingest.batches import Column, numbered
+from clickmine.kafka.cluster import TIMEOUT, Cluster, client, explained, failure, is_denied, warn_of
+from clickmine.pipeline.clocks import Source
+
+
+class Batch(NamedTuple):
+    messages: list[Any]
+    sources: list[Source]
+    source_codes: Column
+
+
+def _cannot_rewind(source: Source) -> None:
+    raise ClickmineError(f"{source[0]}[{source[1]}] was trimmed while it was read; try again")
+
+
+class Reader:
+    def __init__(self, cluster: Cluster, group: str, defaults: dict[str, Any] | None = None) -> None:
+        self._cluster = cluster
+        self._consumer = client(Consumer, cluster.settings.client(defaults) | {"group.id": group})
+        self.positions: dict[Source, int] = {}
+        self.at_end: set[Source] = set()
+        self.fetching: set[Source] = set()
+        self.on_out_of_range: Callable[[Source], None] = _cannot_rewind
+
+    def follow(self, source: Source, offset: int) -> None:
+        self.pause(source)
+        self.positions[source] = offset
+        self.resume(source)
+
+    def pause(self, source: Source) -> None:
+        if source in self.fetching:
+            self.fetching.remove(source)
+            self.at_end.discard(source)
+            self._consumer.incremental_unassign([TopicPartition(*source)])
+
+    def resume(self, source: Source) -> None:
+        if source not in self.fetching:
+            self.fetching.add(source)
+            self._consumer.incremental_assign([TopicPartition(*source, self.positions[source])])
+
+    def forget(self, source: Source) -> None:
+        self.pause(source)
+        self.positions.pop(source, None)
+
+    def committed(self, sources: Iterable[Source], timeout: float = 2) -> dict[Source, TopicPartition]:
+        """The group's offsets, once no open transaction holds any of them. Raises KafkaException."""
+        found = self._consumer.committed([TopicPartition(*source) for source in sources], timeout)
+        for place in found:
+            if place.error:
+                raise KafkaException(place.error)
+        return {(place.topic, place.partition): place for place in found}
+
+    def read(self, most: int, timeout: float) -> Batch:
+        messages: list[Any] = self._consumer.consume(most, max(timeout, 0))
+        errors = list(map(Message.error, messages))
+        events = []
+        if any(errors):
+            events = [message for message, error in zip(messages, errors, strict=True) if error is not None]
+            messages = list(compress(messages, [error is None for error in errors]))
+        sources: list[Any]
+        sources, codes = numbered(zip(map(Message.topic, messages), map(Message.partition, messages), strict=True))
+        last = np.zeros(len(sources), np.int64)
+        np.maximum.at(last, codes, np.arange(len(codes)))
+        for source, row in zip(sources, last.tolist(), strict=True):
+            self.positions[source] = messages[row].offset() + 1
+            self.at_end.discard(source)
+        for event in events:
+            self._note(event)
+        return Batch(messages, sources, codes)
+
+    def _note(self, event: Any) -> None:
+        error, source = event.error(), (event.topic(), event.partition())
+        if error.code() == KafkaError._PARTITION_EOF:
+            # A log ends in transaction markers, which only this event gets past.
+            if source in self.fetching and event.offset() >= self.positions[source]:
+                self.positions[source] = event.offset()
+                self.at_end.add(source)
+        elif error.code() == KafkaError._AUTO_OFFSET_RESET:
+            if source in self.fetching:
+                self.on_out_of_range(source)
+        elif error.fatal() or is_denied(error):
+            raise failure(f"read {event.topic()}", error)
+        else:
+            warn_of(error)
+
+    def read_all(self, sources: list[Source], *, committed_end: bool = False) -> Iterator[Any]:
+        """What the partitions hold now. They are followed from there on."""
+        with explained(f"read {sources[0][0]}"):
+            ends, starts = self._cluster.ends(sources, committed=committed_end), self._cluster.starts(sources)
+        for source in sources:
+            self.follow(source, starts[source])
+        yield from self.read_to(ends)
+
+    def read_to(self, ends: dict[Source, int]) -> Iterator[Any]:
+        moved = time.monotonic()
+        while behind := [source for source, end in ends.items() if self.positions[source] < end]:
+            before = dict(self.positions)
+            yield from self.read(200, 0.05).messages
+            if self.positions != before:
+                moved = time.monotonic()
+            elif time.monotonic() - moved > 6 * TIMEOUT:
+                raise ClickmineError(f"no answer from {behind[0][0]}[{behind[0][1]}]; check the cluster and try again")
+
+    def close(self) -> None:
+        self._consumer.close()

@@ -1,0 +1,107 @@
+"""Writing a stage's records and offsets as one."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+from confluent_kafka import KafkaError, KafkaException, Producer, TopicPartition
+
+from clickmine.errors import ClickmineError
+from clickmine.kafka.cluster import Cluster, client, failure, is_denied
+from clickmine.kafka.settings import AppSettings
+from clickmine.kafka.topics import LEAST_RECORD_LIMIT, Layout
+from clickmine.pipeline.messages import Outgoing
+from clickmine.telemetry.logs import warn_rarely
+
+_CALL_SECONDS = 2.0
+# Another try would fail in the same way.
+_HOPELESS = ("MSG_SIZE_TOO_LARGE", "INVALID_RECORD", "RECORD_LIST_TOO_LARGE", "INVALID_TIMESTAMP", "_UNKNOWN_TOPIC")
+# The broker ended a transaction that outlasted its timeout; a new producer can go on.
+_FENCED = ("_FENCED", "PRODUCER_FENCED", "INVALID_PRODUCER_EPOCH", "INVALID_TXN_STATE", "INVALID_PRODUCER_ID_MAPPING")
+
+
+class Aborted(Exception):
+    """The transaction may not have committed. Memory is ahead of the log, and must be discarded."""
+
+
+class Transactions:
+    def __init__(
+        self, cluster: Cluster, app: AppSettings, layout: Layout, name: str, waiting: Callable[[], None]
+    ) -> None:
+        """`waiting` is called between tries, and raises to give up."""
+        limits = layout.record_limits.values()
+        sizes = {"message.max.bytes": min(max(limits), 10**9), "batch.size": min(LEAST_RECORD_LIMIT, *limits) * 9 // 10}
+        own = {"transactional.id": name, "delivery.report.only.error": True, "on_delivery": self._undelivered}
+        self._config = cluster.settings.client(sizes) | own
+        self._app, self._name, self._waiting = app, name, waiting
+        self._producer = client(Producer, self._config)
+        self._initialised = False
+        self._refusal: ClickmineError | None = None
+
+    def start(self) -> None:
+        """Ends whatever an earlier producer of this name left open."""
+        if not self._initialised:
+            try:
+                self._patiently(self._producer.init_transactions)
+            except KafkaException as error:
+                raise failure(f"start transactions as {self._name}", error.args[0]) from None
+            self._initialised = True
+
+    def poll(self) -> None:
+        self._producer.poll(0)
+
+    def commit(self, records: list[Outgoing], offsets: list[TopicPartition], credentials: Callable[[], Any]) -> None:
+        """Blocks until committed. Raises Aborted, or ClickmineError if no later try could succeed."""
+        # Without an offset, the client would commit without asking the group, and nothing would fence a zombie.
+        assert offsets and all(place.offset >= 0 for place in offsets)
+        producer = self._producer
+        try:
+            producer.begin_transaction()
+            for record in records:
+                self._produce(record)
+            if (member := credentials()) is None:
+                raise KafkaException(KafkaError(KafkaError.UNKNOWN_MEMBER_ID, txn_requires_abort=True))
+            self._patiently(lambda seconds: producer.send_offsets_to_transaction(offsets, member, seconds))
+            self._patiently(producer.commit_transaction)
+        except KafkaException as error:
+            self._recover(error.args[0])
+            raise Aborted(error.args[0].str()) from None
+
+    def _produce(self, record: Outgoing) -> None:
+        topic = self._app.topic(record.role)
+        while True:
+            try:
+                return self._producer.produce(
+                    topic, record.value, record.key, record.partition, headers=record.headers or []
+                )
+            except BufferError:
+                self._producer.poll(0.05)
+                self._waiting()
+
+    def _patiently(self, call: Callable[[float], None]) -> None:
+        while True:
+            try:
+                return call(_CALL_SECONDS)
+            except KafkaException as error:
+                if not error.args[0].retriable():
+                    raise
+                warn_rarely("transaction", f"waiting for Kafka: {error.args[0].str()}")
+                self._waiting()
+                time.sleep(0.05)
+
+    def _undelivered(self, error: KafkaError, message: Any) -> None:
+        if is_denied(error) or error.name() in _HOPELESS:
+            self._refusal = failure(f"write to {message.topic()}", error)
+
+    def _recover(self, error: KafkaError) -> None:
+        if is_denied(error) or error.name() in _HOPELESS:
+            self._refusal = self._refusal or failure(f"commit as {self._name}", error)
+        try:
+            self._patiently(self._producer.abort_transaction)
+        except KafkaException as second:
+            if not self._refusal and not {error.name(), second.args[0].name()} & set(_FENCED):
+                self._refusal = failure(f"commit as {self._name}", second.args[0] if second.args[0].fatal() else error)
+            self._producer, self._initialised = client(Producer, self._config), False
+        if self._refusal:
+            raise self._refusal
+        self.start()

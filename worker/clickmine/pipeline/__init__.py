@@ -1,0 +1,1 @@
+"""The two stages, route and key task. They know nothing of Kafka."""

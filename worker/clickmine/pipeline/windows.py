@@ -1,0 +1,106 @@
+"""The windows of many keys."""
+
+import time
+from collections import OrderedDict
+from collections.abc import Iterator
+
+import numpy as np
+
+from clickmine.ingest.batches import Sessions, Texts
+from clickmine.mining.miner import Miner
+from clickmine.mining.settings import MiningSettings
+from clickmine.mining.snapshot import Snapshot, Trigger
+
+
+class SearchBudget:
+    """Drops the search state of the keys that were mined longest ago, to keep the rest within a size."""
+
+    def __init__(self, most_bytes: int = 512 << 20) -> None:
+        self.bytes, self._most_bytes = 0, most_bytes
+        self._sizes: OrderedDict[Miner, int] = OrderedDict()
+
+    def note(self, miner: Miner) -> None:
+        self.release(miner)
+        self._sizes[miner] = size = miner.search_bytes
+        self.bytes += size
+        while self.bytes > self._most_bytes and len(self._sizes) > 1:
+            oldest = next(iter(self._sizes))
+            self.release(oldest)
+            oldest.drop_search()
+
+    def release(self, miner: Miner) -> None:
+        self.bytes -= self._sizes.pop(miner, 0)
+
+
+class Windows:
+    """Sessions are queued at once and enter a step at a time, so that the caller can bound its work."""
+
+    def __init__(self, settings: MiningSettings, budget: SearchBudget) -> None:
+        self.miners: dict[str, Miner] = {}
+        self.waiting_since: OrderedDict[str, float] = OrderedDict()  # keys with queued sessions, in turn
+        self._settings, self._budget = settings, budget
+
+    def miner(self, key: str) -> Miner:
+        if key not in self.miners:
+            self.miners[key] = Miner.with_settings(key, self._settings)
+        return self.miners[key]
+
+    def queue(self, sessions: Sessions) -> list[str]:
+        """Returns the sessions' keys."""
+        counts = np.bincount(sessions.keys.codes, minlength=len(sessions.keys.names))
+        keys = [key for key, count in zip(sessions.keys.names, counts.tolist(), strict=True) if count]
+        if len(keys) == 1:
+            window = self.miner(keys[0]).window
+            ids = window.vocabulary.encode(sessions.items.names)[sessions.items.codes]
+            window.append(ids, sessions.lengths, sessions.times)
+        else:
+            grouped = sessions.take(np.argsort(sessions.keys.codes, kind="stable"))
+            items, ends = grouped.items.values().tolist(), counts[counts > 0].cumsum()
+            start = first_click = 0
+            for key, end, end_click in zip(
+                keys, ends.tolist(), grouped.lengths.cumsum()[ends - 1].tolist(), strict=True
+            ):
+                window = self.miner(key).window
+                ids = window.vocabulary.encode(items[first_click:end_click])
+                window.append(ids, grouped.lengths[start:end], grouped.times[start:end])
+                start, first_click = end, end_click
+        now = time.time()
+        for key in keys:
+            self.waiting_since.setdefault(key, now)
+        return keys
+
+    def advance(self) -> tuple[Miner, Snapshot | None]:
+        """Give the next waiting key its turn, up to one prune step."""
+        key = next(iter(self.waiting_since))
+        miner = self.miners[key]
+        snapshot = miner.advance()
+        if snapshot:
+            self._budget.note(miner)
+        if miner.window.total == miner.window.end:
+            del self.waiting_since[key]
+        else:
+            self.waiting_since.move_to_end(key)
+        return miner, snapshot
+
+    def skip_waiting(self) -> None:
+        """Let all queued sessions enter, without snapshots."""
+        while self.waiting_since:
+            miner = self.miners[self.waiting_since.popitem()[0]]
+            miner.skip_to(miner.window.end)
+
+    def snapshot(self, key: str, trigger: Trigger) -> Snapshot:
+        snapshot = self.miners[key].snapshot(trigger)
+        self._budget.note(self.miners[key])
+        return snapshot
+
+    def sessions_of(self, key: str) -> Sessions:
+        """A key's window, then its queue."""
+        names, items, lengths, times = self.miners[key].window.columns()
+        return Sessions(Texts([key], np.zeros(len(lengths), np.int64)), lengths, Texts(names, items), times)
+
+    def final_snapshots(self) -> Iterator[Snapshot]:
+        return (self.snapshot(key, "request") for key in sorted(self.miners))
+
+    def close(self) -> None:
+        for miner in self.miners.values():
+            self._budget.release(miner)

@@ -1,0 +1,71 @@
+"""Every metric. docs/operations.md is checked against this list. Counters count only what was committed."""
+
+import time
+
+from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics
+
+disable_created_metrics()
+
+STAGES = ("route", "mine")
+_FAST = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30)
+_SLOW = (0.05, 0.1, 0.2, 0.3, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 1800, 7200, 86_400)
+
+RECORDS = Counter("clickmine_records", "Input records read.")
+CLICKS = Counter("clickmine_clicks", "Clicks that passed a stage.", ["stage"])
+SESSIONS = Counter("clickmine_sessions", "Sessions handed to windows.")
+CLOSED_EARLY = Counter("clickmine_sessions_closed_early", "Sessions closed by a limit.", ["limit"])
+SNAPSHOTS = Counter("clickmine_snapshots", "Snapshots published.", ["trigger"])
+TRUNCATED = Counter("clickmine_truncated_snapshots", "Snapshots with a section that was cut.")
+DEAD_LETTERS = Counter("clickmine_dead_letters", "Records sent to the dead-letter topic.", ["cause"])
+SKIPPED = Counter("clickmine_skipped", "Tombstones, and clicks that keep or drop rules left out.", ["cause"])
+MISSED = Counter("clickmine_missed_records", "Input offsets that retention removed before they were read.")
+STATE_WRITTEN = Counter("clickmine_state_written_bytes", "Bytes written to the state topic.")
+REBALANCES = Counter("clickmine_rebalances", "Assignments received from a stage's group.", ["stage"])
+ABORTS = Counter("clickmine_aborts", "Transactions aborted.", ["stage"])
+
+CLICK_LATENCY = Histogram(
+    "clickmine_click_to_commit_seconds", "From the arrival of a batch's oldest click to its commit.", buckets=_SLOW
+)
+SNAPSHOT_LATENCY = Histogram(
+    "clickmine_snapshot_latency_seconds", "From a step's sessions being ready to its commit.", buckets=_SLOW
+)
+MINING_TIME = Histogram("clickmine_mining_seconds", "Time to mine and write one snapshot.", buckets=_FAST)
+COMMIT_TIME = Histogram("clickmine_commit_seconds", "Time for one transaction.", ["stage"], buckets=_FAST)
+
+LAG = Gauge("clickmine_lag_records", "Offsets not yet read in this worker's partitions.", ["stage"])
+PARTITIONS = Gauge("clickmine_partitions", "Partitions that this worker owns.", ["stage"])
+OPEN_SESSIONS = Gauge("clickmine_open_sessions", "Sessions that may still get clicks.")
+WAITING_SESSIONS = Gauge("clickmine_waiting_sessions", "Closed sessions that have not entered a window yet.")
+WATERMARK_DELAY = Gauge(
+    "clickmine_watermark_delay_seconds", "Age of the clock that holds sessions open.", ["topic", "partition"]
+)
+KEYS = Gauge("clickmine_keys", "Keys that have a window.")
+STATE_BYTES = Gauge("clickmine_state_bytes", "Size of the latest state records of this worker's partitions.")
+SEARCH_BYTES = Gauge("clickmine_search_bytes", "Memory of the search trees and their indexes.")
+RESTORE_REMAINING = Gauge("clickmine_restore_remaining_records", "State offsets still to be restored.")
+
+# A series that starts at zero lets rate() see its first increase.
+for _stage in STAGES:
+    for _metric in (CLICKS, REBALANCES, ABORTS, COMMIT_TIME, LAG, PARTITIONS):
+        _metric.labels(_stage)
+
+
+class Ledger:
+    """Measurements that count only if their transaction commits."""
+
+    def __init__(self) -> None:
+        self._counts: list[tuple[Counter, float]] = []
+        self._waits: list[tuple[Histogram, float]] = []
+
+    def count(self, counter: Counter, amount: float = 1) -> None:
+        self._counts.append((counter, amount))
+
+    def wait(self, histogram: Histogram, since: float) -> None:
+        self._waits.append((histogram, since))
+
+    def post(self) -> None:
+        now = time.time()
+        for counter, amount in self._counts:
+            counter.inc(amount)
+        for histogram, since in self._waits:
+            histogram.observe(max(0.0, now - since))
