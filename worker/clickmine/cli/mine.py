@@ -37,9 +37,7 @@ def _advise(snapshots: list[dict[str, Any]], settings: MiningSettings) -> None:
     if settings.min_support > floor:
         tell(f"Few patterns qualify. Try a lower --min-support, such as {max(settings.min_support / 5, floor):.1g}.")
     elif settings.min_count > 1:
-        tell(
-            f"Few patterns qualify. With so few sessions, lower --min-count (now {settings.min_count}) as well as --min-support."
-        )
+        tell(f"Few patterns qualify. With so few sessions, lower --min-count ({settings.min_count}) and --min-support.")
 
 
 def mine(

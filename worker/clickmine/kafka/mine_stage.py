@@ -152,9 +152,8 @@ class MineStage:
                     f"state was lost; {_START_ANEW}"
                 )
             if restore.latest and (task.windows.miners or task.open):
-                log.info(
-                    f"mine: restored partition {partition}: {len(task.windows.miners)} keys, {len(task.open)} open sessions"
-                )
+                held = f"{len(task.windows.miners)} keys, {len(task.open)} open sessions"
+                log.info(f"mine: restored partition {partition}: {held}")
             del self._restores[partition]
             self._tasks[partition] = task
             self._turns.append(task)

@@ -190,7 +190,7 @@ class RouteStage:
             if position > ends[source]:
                 raise ClickmineError(
                     f"{name} ends at offset {ends[source]}, before the app's offset {position}: it was recreated or "
-                    f"truncated; move the offsets of the group {self._app.group(self.name)} with kafka-consumer-groups.sh"
+                    f"truncated; move the offsets of {self._app.group(self.name)} with kafka-consumer-groups.sh"
                 )
             if missed := max(0, starts[source] - position):
                 log.warning(f"{name}: missed {missed} records, which were deleted before they were read")

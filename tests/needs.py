@@ -1,0 +1,17 @@
+"""Outside programs that some tests need."""
+
+import os
+import shutil
+
+import pytest
+
+
+def lacking(cause):
+    """Skip loudly, or fail in CI, where nothing may go untested."""
+    if os.environ.get("CI", "").lower() == "true":
+        pytest.fail(cause, pytrace=False)
+    pytest.skip(f"NOT TESTED: {cause}")
+
+
+def program(name):
+    return shutil.which(name) or lacking(f"{name} is not installed")
