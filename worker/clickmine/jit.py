@@ -21,7 +21,7 @@ Array = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"nogil": True, "_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
-_COMPILED = re.compile(rb"@kernel|@device|= record\(")
+_COMPILED = re.compile(rb"@kernel|@device|= record\(|@numba")
 
 
 @cache

@@ -42,7 +42,7 @@ def parquet_rows(path: Path, name: str) -> Iterator[tuple[list[str], int, Fetch]
             return f"make_timestamp(epoch_us({quoted}))" if kinds[column].startswith("TIMESTAMP") else quoted
 
         def fetch(columns: list[str], size: int) -> Iterator[list[dict[str, Any]]]:
-            chosen = table.select(", ".join(map(select, columns)))
+            chosen = table.query("source", f"SELECT {', '.join(map(select, columns))} FROM source")
             while rows := chosen.fetchmany(size):
                 yield [dict(zip(columns, row, strict=True)) for row in rows]
 

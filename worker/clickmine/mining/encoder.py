@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from clickmine.jit import Array, device, kernel
+from clickmine.mining.words import load_word, store_word
 
-ROW_BYTES = 320  # a pattern's text, its steps aside, is shorter
-STEP_BYTES = 12
+_ROW_BYTES = 320  # a pattern's text, its steps aside, is shorter
+_STEP_BYTES = 12
 
 _PHRASES = (
     b'{"items":[',
@@ -40,9 +41,17 @@ class Layout(NamedTuple):
 @device
 def _phrase(out: Array, at: int, phrase: int) -> int:
     # A copy of fixed size becomes a few wide moves; the next write covers the excess.
-    for offset in range(_PHRASE_WIDTH):
-        out[np.uint64(at + offset)] = _PHRASE_TEXT[phrase * _PHRASE_WIDTH + offset]
+    for offset in range(0, _PHRASE_WIDTH, 8):
+        store_word(out, at + offset, load_word(_PHRASE_TEXT, phrase * _PHRASE_WIDTH + offset))
     return int(at + _PHRASE_LENGTHS[phrase])
+
+
+@device
+def _copy(out: Array, at: int, source: Array, start: int, end: int) -> int:
+    """A word at a time, so both arrays need seven bytes to spare."""
+    for offset in range(0, end - start, 8):
+        store_word(out, at + offset, load_word(source, start + offset))
+    return at + end - start
 
 
 @device
@@ -85,16 +94,19 @@ def _share(out: Array, at: int, value: float) -> int:
 
 @kernel
 def write_rows(rows: Array, steps: Array, text: Array, ends: Array, layout: Layout, out: Array, sizes: Array) -> int:
-    """Write each pattern and a comma, note its size, and return the bytes written."""
-    at = first = 0
+    """Write each pattern and a comma, note its size, and return the bytes written, or -1 if they don't fit."""
+    at = figures = figures_end = 0
     for number in range(len(rows)):
-        row, began = rows[number], at
+        row, began, first = rows[number], at, rows[number].start
+        need = _ROW_BYTES
+        for step in steps[first : row.end]:
+            need += _STEP_BYTES + ends[np.uint64((step >> 1) + 1)] - ends[np.uint64(step >> 1)]
+        if at + need > len(out):
+            return -1
         at = _phrase(out, at, _ITEMS)
         for step in steps[first : row.end]:
-            for source in range(ends[step >> 1], ends[(step >> 1) + 1]):
-                out[np.uint64(at)] = text[np.uint64(source)]
-                at += 1
-            out[at] = _COMMA
+            at = _copy(out, at, text, ends[np.uint64(step >> 1)], ends[np.uint64((step >> 1) + 1)])
+            out[np.uint64(at)] = _COMMA
             at += 1
         if layout.with_absent:
             at = _phrase(out, at - 1, _ABSENT)
@@ -102,10 +114,17 @@ def write_rows(rows: Array, steps: Array, text: Array, ends: Array, layout: Layo
                 if steps[first + place] & 1:
                     at = _integer(out, at, place) + 1
                     out[at - 1] = _COMMA
-        at = _integer(out, _phrase(out, at - 1, _COUNT), int(row.count))
-        at = _share(out, _phrase(out, at, _SUPPORT), row.count / layout.sessions)
-        at = _share(out, _phrase(out, at, _DECAYED), row.weight / layout.weight)
-        at = _share(out, _phrase(out, at, _SCORE), row.score / layout.weight)
+        before = rows[max(number - 1, 0)]
+        if number and row.count == before.count and row.weight == before.weight and row.score == before.score:
+            at = _copy(out, at - 1, out, figures, figures_end)
+        else:
+            figures, at = at - 1, _integer(out, _phrase(out, at - 1, _COUNT), int(row.count))
+            at = _phrase(out, _share(out, _phrase(out, at, _SUPPORT), row.count / layout.sessions), _DECAYED)
+            decayed, decayed_end = at, _share(out, at, row.weight / layout.weight)
+            at = _phrase(out, decayed_end, _SCORE)
+            same = row.score == row.weight
+            at = _copy(out, at, out, decayed, decayed_end) if same else _share(out, at, row.score / layout.weight)
+            figures_end = at
         if layout.with_base:
             at = _integer(out, _phrase(out, at, _BASE), int(row.base_count))
             at = _share(out, _phrase(out, at, _CONFIDENCE), row.count / row.base_count)
@@ -114,5 +133,5 @@ def write_rows(rows: Array, steps: Array, text: Array, ends: Array, layout: Layo
             at = _phrase(out, at, _HALF)
         out[at], out[at + 1] = _CLOSE, _COMMA
         at += 2
-        sizes[number], first = at - began, row.end
+        sizes[number] = at - began
     return at

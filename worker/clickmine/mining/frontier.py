@@ -4,14 +4,13 @@ Entries leave the heap by falling score, then rising length, then the text of th
 before its parent, so a search can stop at the cap, and no item id has a say in a tie.
 """
 
-from clickmine.jit import Array, device
-from clickmine.mining.groups import Groups
-from clickmine.mining.query import INFORMATIVE, UNLIMITED, Query
-from clickmine.mining.scan import kinds_needed, scan
-from clickmine.mining.scratch import KINDS, Frontier, FrontierFull, Tally
-from clickmine.mining.tree import ROOT, Tree, child_at, find_cell
+import numpy as np
 
-COMPLETE, CAPPED, GAVE_UP = range(3)
+from clickmine.jit import Array, device
+from clickmine.mining.query import UNLIMITED, Query
+from clickmine.mining.scratch import KINDS, Frontier, FrontierFull
+from clickmine.mining.tree import ROOT
+
 UNOPENED = (1 << 63) - 1  # an entry's ceiling, until its heaviest extensions have been pushed
 
 _SPELLING_BITS = 44
@@ -40,11 +39,11 @@ def _path_precedes(entries: Array, ranks: Array, one: int, other: int) -> bool:
 
 @device
 def _precedes(heap: Array, entries: Array, ranks: Array, one: int, other: int) -> bool:
-    if heap[one].score != heap[other].score:
-        return bool(heap[one].score > heap[other].score)
-    if heap[one].order != heap[other].order:
-        return bool(heap[one].order < heap[other].order)
-    return _path_precedes(entries, ranks, heap[one].entry, heap[other].entry)
+    left, right = heap[np.uint64(one)], heap[np.uint64(other)]
+    tied = left.score == right.score
+    if tied & (left.order == right.order):
+        return _path_precedes(entries, ranks, left.entry, right.entry)
+    return bool((left.score > right.score) | (tied & (left.order < right.order)))
 
 
 @device
@@ -111,59 +110,8 @@ def new_entry(frontier: Frontier, query: Query, parent: int, code: int, count: i
 
 
 @device
-def open_entry(
-    tree: Tree, index: Groups, tally: Tally, frontier: Frontier, query: Query, number: int
-) -> tuple[int, int]:
-    """An entry's node, scanned if need be, and the least weight of the extensions to push now."""
-    entry = frontier.entries[number]
-    if entry.node < 0:
-        above = frontier.entries[entry.parent].node
-        entry.node = child_at(tree, above, find_cell(tree, above, entry.code), query.now)
-    node = tree.nodes[entry.node]
-    level = max(query.min_weight, query.expected_cut if query.expected_cut <= entry.score else entry.score // 2)
-    needed = kinds_needed(tree, entry.node, query.mode)
-    lacking = node.kinds & needed != needed or node.bound >= entry.score
-    if lacking or (node.unlike >= 0 and node.scanned != query.now and query.mode == INFORMATIVE):
-        scan(tree, index, tally, query, entry.node, level)
-    return int(entry.node), max(level, node.bound + 1)
-
-
-@device
-def defer(frontier: Frontier, query: Query, number: int, level: int, heaviest_left: int) -> None:
-    """Come back to an entry for its extensions under `level`, should the search get that low."""
-    entry = frontier.entries[number]
-    entry.ceiling, entry.score = level - 1, min(entry.score, heaviest_left)
-    if entry.score >= query.min_weight:
-        push(frontier, query.ranks, number)
-
-
-@device
-def out_of_effort(tree: Tree, index: Groups, frontier: Frontier, query: Query, number: int) -> bool:
-    """Charge for a node that lists nothing, by a measure of its scan that depends on the window alone."""
-    entry, used = frontier.entries[number], frontier.used[0]
-    node = tree.nodes[entry.node]
-    width = 16
-    for at in range(node.first, node.end):
-        width += tree.cells[at].weight >= entry.score
-    used.effort += width * (1 + 64 * (entry.count / query.sessions) * (index.sizes[0].live / query.sessions))
+def out_of_effort(frontier: Frontier, query: Query, charge: float) -> bool:
+    """Charge for a node that lists nothing. The charge must depend on the window alone."""
+    frontier.used[0].effort += charge
     allowed = _EFFORT + _EFFORT_PER_PATTERN * query.max_patterns
-    return bool(query.max_patterns != UNLIMITED and used.effort > allowed)
-
-
-@device
-def room_for_steps(frontier: Frontier, count: int) -> int:
-    """Where the next row's steps go: each an item's rank * 2, plus 1 if it is absent."""
-    start = frontier.used[0].steps
-    if start + count > len(frontier.steps):
-        raise FrontierFull
-    return int(start)
-
-
-@device
-def add_row(frontier: Frontier, number: int, steps: int, base_count: int, baseline: float) -> None:
-    entry, used = frontier.entries[number], frontier.used[0]
-    row = frontier.rows[used.rows]
-    used.rows += 1
-    used.steps += steps
-    row.count, row.weight, row.score, row.end = entry.count, entry.weight, entry.score, used.steps
-    row.base_count, row.baseline = base_count, baseline
+    return bool(query.max_patterns != UNLIMITED and frontier.used[0].effort > allowed)

@@ -1,15 +1,13 @@
-"""The window with identical sessions merged into groups, and a bitmap index to find them by item.
-
-For itemsets, sessions are identical when they have the same items; for sequences, the same clicks.
-"""
+"""The window with identical sessions merged into groups, and a bitmap index to find them by item."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from clickmine.jit import Array, device, kernel, record
-from clickmine.mining.decay import Decay, weight_of
+from clickmine.mining.decay import weight_of
 from clickmine.mining.scratch import KINDS, Tally
+from clickmine.mining.totals import Slide
 
 GROUP = record(
     weight=np.int64,
@@ -21,8 +19,7 @@ GROUP = record(
     digest=np.int32,
     changed=np.bool_,
 )
-SIZES = record(groups=np.int64, live=np.int64, clicks=np.int64, changed=np.int64, longest=np.int64)
-TOTAL = record(weight=np.int64, count=np.int64)
+SIZES = record(groups=np.int64, clicks=np.int64, live=np.int64, changed=np.int64, longest=np.int64)
 
 MOST_REPEATS = 4  # the index tells an item's first few repeats apart
 _MIX = 0x2545F491
@@ -30,7 +27,6 @@ _MASK = (1 << 31) - 1
 
 
 class Groups(NamedTuple):
-    ordered: bool
     clicks: Array
     groups: Array
     table: Array  # open addressing: a group's index + 1
@@ -40,13 +36,12 @@ class Groups(NamedTuple):
     sizes: Array
 
 
-def empty_groups(ordered: bool, sessions: int, clicks: int, items: int) -> Groups:
+def empty_groups(sessions: int, clicks: int, items: int) -> Groups:
     """Room for that many sessions and clicks, were they all different."""
     # At most 8 bytes of bitmap a click.
-    wanted_rows = min(items * (2 * MOST_REPEATS if ordered else 2), 64 * clicks // sessions)
+    wanted_rows = min(items * 2 * MOST_REPEATS, 64 * clicks // sessions)
     rows = 1 << (wanted_rows.bit_length() - 1)
     return Groups(
-        ordered,
         np.empty(clicks, np.uint32),
         np.zeros(sessions, GROUP),
         np.zeros(2 << sessions.bit_length(), np.int32),
@@ -101,27 +96,18 @@ def _add_group(index: Groups, tally: Tally, length: int, digest: int) -> int:
 
 @device
 def _group_of(index: Groups, tally: Tally, session: Array) -> int:
-    clicks, marks, ordered = index.clicks, tally.marks, index.ordered
-    tally.used[0].stamp += 1
-    stamp, start = tally.used[0].stamp, index.sizes[0].clicks
-    length = digest = 0
-    for item in session:
-        mark = marks[item * KINDS]
-        fresh = ordered or mark.stamp != stamp
-        mark.stamp = stamp
-        mixed = ((int(item) + 1) * _MIX) & _MASK
-        mixed = ((mixed ^ (mixed >> 15)) * _MIX) >> 20
-        digest = (digest * (31 if ordered else 1) + mixed * fresh) & _MASK
-        clicks[start + length] = item
-        length += fresh
+    clicks, start, length, digest = index.clicks, index.sizes[0].clicks, len(session), 0
+    for offset in range(length):
+        clicks[np.uint64(start + offset)] = session[offset]
+        digest = ((digest + int(session[offset]) + 1) * _MIX) & _MASK
+    digest = ((digest ^ (digest >> 15)) * _MIX >> 20) & _MASK
     slot = digest & (len(index.table) - 1)
     while index.table[slot]:
         group = index.groups[index.table[slot] - 1]
         if group.digest == digest and group.end - group.start == length:
             same = True
             for offset in range(length):
-                item = clicks[group.start + offset]
-                same &= item == session[offset] if ordered else marks[item * KINDS].stamp == stamp
+                same &= clicks[np.uint64(group.start + offset)] == session[offset]
             if same:
                 return int(index.table[slot] - 1)
         slot = (slot + 1) & (len(index.table) - 1)
@@ -130,48 +116,18 @@ def _group_of(index: Groups, tally: Tally, session: Array) -> int:
 
 
 @kernel
-def slide(
-    index: Groups,
-    tally: Tally,
-    decay: Decay,
-    epoch_end: int,
-    leaving: tuple[int, int],
-    entering: tuple[int, int],
-    clicks: Array,
-    starts: Array,
-) -> int:
-    """Move ranges of session numbers out and in; `starts` is of the latter. Returns the change in weight."""
+def slide_groups(index: Groups, tally: Tally, slide: Slide, clicks: Array, starts: Array, base: int) -> int:
+    """Returns the length of the longest group."""
     sizes = index.sizes[0]
     for at in range(sizes.changed):
         group = index.groups[index.changed[at]]
         group.changed = False
         group.count_change = group.weight_change = 0
     sizes.changed = 0
-    change = 0
-    for number in range(leaving[0], leaving[1]):
-        weight = weight_of(decay, epoch_end, number)
-        _change(index, index.ring[number % len(index.ring)], -1, -weight)
-        change -= weight
-    for number in range(entering[0], entering[1]):
-        at = number - entering[0]
-        member_of = _group_of(index, tally, clicks[starts[at] : starts[at + 1]])
+    for number in range(slide.old_first, slide.first):
+        _change(index, index.ring[number % len(index.ring)], -1, -weight_of(slide.decay, slide.epoch_end, number))
+    for number in range(slide.old_total, slide.total):
+        member_of = _group_of(index, tally, clicks[starts[number - base] : starts[number - base + 1]])
         index.ring[number % len(index.ring)] = member_of
-        weight = weight_of(decay, epoch_end, number)
-        _change(index, member_of, 1, weight)
-        change += weight
-    return change
-
-
-@kernel
-def update_totals(index: Groups, tally: Tally, totals: Array) -> None:
-    """Apply the last slide to each item's count and weight."""
-    used = tally.used[0]
-    for at in range(index.sizes[0].changed):
-        group = index.groups[index.changed[at]]
-        used.stamp += 1
-        for item in index.clicks[group.start : group.end]:
-            mark = tally.marks[item * KINDS]
-            fresh = mark.stamp != used.stamp
-            mark.stamp = used.stamp
-            totals[item].count += group.count_change * fresh
-            totals[item].weight += group.weight_change * fresh
+        _change(index, member_of, 1, weight_of(slide.decay, slide.epoch_end, number))
+    return int(sizes.longest)

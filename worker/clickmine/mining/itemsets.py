@@ -1,90 +1,217 @@
 """Closed itemsets, the patterns of TDMCS (Han, Ding and Li).
 
 The search is LCM's (Uno, Kiyomi and Arimura): a path adds items in text order, and counts only if its
-closure gains no earlier item. So each closed itemset is reached once, and no other itemset is walked.
+closure gains no earlier item. So each closed itemset is reached once. A node has a cell for each item that
+may be frequent with it. A cell that the last search had needs only the sessions that entered and left since;
+any other is counted over the window. A cell's meaning depends on its path alone, so the old cells are a cache.
 """
 
-from clickmine.jit import device, kernel
-from clickmine.mining.frontier import (
-    CAPPED,
-    COMPLETE,
-    GAVE_UP,
-    UNOPENED,
-    add_row,
-    begin,
-    defer,
-    new_entry,
-    open_entry,
-    out_of_effort,
-    pop,
-    push,
-    room_for_steps,
-)
-from clickmine.mining.groups import Groups
-from clickmine.mining.query import Query, is_frequent
-from clickmine.mining.scan import sort
-from clickmine.mining.scratch import KINDS, Frontier, Tally
-from clickmine.mining.tree import Tree
+from typing import NamedTuple
+
+import numpy as np
+
+from clickmine.jit import Array, device, kernel, record
+from clickmine.mining.bitmaps import Bitmaps, every_word, measure, narrow
+from clickmine.mining.frontier import begin, new_entry, out_of_effort, pop, push
+from clickmine.mining.query import UNLIMITED, Query, is_frequent
+from clickmine.mining.rows import CAPPED, COMPLETE, GAVE_UP, add_row, room_for_steps, sort, sort_rows
+from clickmine.mining.scratch import KINDS, Frontier
+
+CELL = record(weight=np.int64, count=np.int32, item=np.int32, first=np.int32, end=np.int32)
+ROW_BLOCK = 32
+
+
+class CellsFull(Exception):
+    pass
+
+
+class Cache(NamedTuple):
+    old: Array  # cells; the first stands for the root
+    new: Array
+    heavy: Array  # each node's frequent items outside its closure, in text order
+    old_cell: Array  # by item id; valid if it points to that item among the node's old cells
+    singles: Array  # by item id: the cell of the item alone
+    words: Array
+    masks: Array
+    old_first: int  # the places of the window at the last search, and now
+    old_end: int
+    first: int
+    end: int
+    least_pair: int  # no frequent pair occurs less often
 
 
 @device
-def _write_closure(tree: Tree, frontier: Frontier, query: Query, number: int) -> int:
-    """Put the items that all of a node's sessions have where the next row's steps go, and count them."""
-    node = tree.nodes[number]
-    steps = frontier.steps[room_for_steps(frontier, node.end - node.first) :]
-    size = 0
-    for at in range(node.first, node.end):
-        if tree.cells[at].count == node.count:
-            steps[size] = 2 * query.ranks[tree.cells[at].code // KINDS]
-            size += 1
-    sort(steps[:size])
-    return size
+def _holds(items: Array, ranks: Array, low: int, high: int, item: int) -> bool:
+    rank, size = ranks[item], high - low
+    while size > 1:
+        low += (size >> 1) * (ranks[np.uint64(items[np.uint64(low + (size >> 1))])] <= rank)
+        size -= size >> 1
+    return bool(size and items[low] == item)
 
 
 @device
-def _ranked_before(frontier: Frontier, size: int, rank: int) -> int:
-    closure = frontier.steps[frontier.used[0].steps :]
-    count = 0
-    while count < size and closure[count] < 2 * rank:
-        count += 1
+def _partners(index: Bitmaps, query: Query, item: int, least: int, out: Array) -> int:
+    """List the ranked items that the table of pairs can't rule out, in text order."""
+    pairs, count = index.pairs[index.rows[item]], 0
+    for block in range(len(pairs) // ROW_BLOCK):
+        most = np.int32(0)
+        for at in range(ROW_BLOCK):
+            most = max(most, pairs[np.uint64(block * ROW_BLOCK + at)])
+        for row in range(block * ROW_BLOCK, (block + 1) * ROW_BLOCK if most >= least else 0):
+            if pairs[np.uint64(row)] >= least:
+                for at in range(row, len(index.items), len(pairs)):
+                    out[count] = query.ranks[index.items[at]]
+                    count += out[count] >= 0
+    sort(out[:count])
+    for at in range(count):
+        out[at] = query.ranked[out[at]]
     return count
 
 
-@kernel
-def search_itemsets(tree: Tree, index: Groups, tally: Tally, frontier: Frontier, query: Query) -> int:
-    begin(frontier, query)
-    while frontier.used[0].heap:
-        number = pop(frontier, query.ranks)
-        entry = frontier.entries[number]
-        opened, level = open_entry(tree, index, tally, frontier, query, number)
-        node = tree.nodes[opened]
-        size = _write_closure(tree, frontier, query, opened)
-        last_rank = query.ranks[entry.code // KINDS] if number else -1
-        # `distinct` holds how many earlier items the parent's closure has.
-        canonical = _ranked_before(frontier, size, last_rank) == entry.distinct
-        first_visit = entry.ceiling == UNOPENED
-        listed = first_visit and canonical and size >= query.min_items
-        if listed and frontier.used[0].rows == query.max_patterns:
-            return CAPPED
-        if first_visit and not listed and out_of_effort(tree, index, frontier, query, number):
-            return GAVE_UP
-        if not canonical:
+@device
+def _candidates(index: Bitmaps, cache: Cache, frontier: Frontier, query: Query, number: int, free: int) -> int:
+    """List, in `heavy` from `free` on, the items that may be frequent both with a node's parent and with its item."""
+    entry, heavy, end = frontier.entries[number], cache.heavy, free
+    item, above = entry.code // KINDS, frontier.spans[entry.parent]
+    first, last = int(above.heavy), int(above.heavy_end)
+    if entry.depth == 1:
+        cache.singles[item] = frontier.spans[number].cell
+        for at in range(free, free + _partners(index, query, item, cache.least_pair, heavy[free:])):
+            heavy[end] = other = heavy[at]
+            end += other != item and _holds(heavy, query.ranks, first, last, other)
+        return end
+    alone = cache.new[cache.singles[item] if query.containing < 0 else 0]
+    if 8 * (alone.end - alone.first) < last - first:
+        for at in range(alone.first, alone.end):
+            heavy[end] = other = cache.new[at].item
+            end += _holds(heavy, query.ranks, first, last, other)
+        return end
+    pairs = index.pairs[index.rows[item]]
+    for at in range(np.uint64(first), np.uint64(last)):
+        heavy[np.uint64(end)] = other = heavy[at]
+        end += (other != item) & (pairs[np.uint64(index.rows[np.uint64(other)])] >= cache.least_pair)
+    return end
+
+
+@device
+def _matches(index: Bitmaps, cache: Cache, frontier: Frontier, number: int, low: int, high: int, at: int) -> int:
+    """List a node's sessions within a range of places, from `at` on. Returns the list's end."""
+    end = every_word(low, high, cache.words, cache.masks, at)
+    while number:
+        end = narrow(index, frontier.entries[number].code // KINDS, cache.words, cache.masks, at, end)
+        number = frontier.entries[number].parent
+    return end
+
+
+@device
+def _old_cell(cache: Cache, low: int, high: int, item: int) -> int:
+    """An item's cell among a node's old ones, or 0."""
+    was = cache.old_cell[np.uint64(item)]
+    return int(was if low <= was < high and cache.old[np.uint64(was)].item == item else 0)
+
+
+@device
+def _count_cells(index: Bitmaps, cache: Cache, frontier: Frontier, query: Query, number: int) -> None:
+    span, words, masks = frontier.spans[number], cache.words, cache.masks
+    for at in range(np.uint64(span.old), np.uint64(span.old_end)):
+        cache.old_cell[np.uint64(cache.old[at].item)] = at
+    left = entered = whole = -1
+    for at in range(np.uint64(cache.new[span.cell].first), np.uint64(cache.new[span.cell].end)):
+        cell, item = cache.new[at], cache.heavy[at]
+        cell.item, cell.first, cell.end = item, 0, 0
+        was = _old_cell(cache, span.old, span.old_end, item)
+        if not number:
+            cell.count, cell.weight = query.totals[item].count, query.totals[item].weight
+        elif was:
+            if left < 0:
+                left = _matches(index, cache, frontier, number, cache.old_first, cache.first, 0)
+                entered = _matches(index, cache, frontier, number, cache.old_end, cache.end, left)
+            lost = measure(index, item, words, masks, 0, left)
+            gained = measure(index, item, words, masks, left, entered)
+            cell.count = cache.old[was].count - lost[0] + gained[0]
+            cell.weight = cache.old[was].weight - lost[1] + gained[1]
+        else:
+            if whole < 0:
+                whole = _matches(index, cache, frontier, number, cache.first, cache.end, len(words) // 2)
+            cell.count, cell.weight = measure(index, item, words, masks, len(words) // 2, whole)
+
+
+@device
+def _close(cache: Cache, frontier: Frontier, query: Query, number: int, last_rank: int) -> bool:
+    """Note a node's closure and its heavy items. Returns whether it is the first path to that closure."""
+    entry, span, steps = frontier.entries[number], frontier.spans[number], frontier.steps
+    above, low, high = frontier.spans[entry.parent], cache.new[span.cell].first, cache.new[span.cell].end
+    inherited = above.closure_end - above.closure if number else 0
+    span.closure = end = room_for_steps(frontier, inherited + 1 + high - low)
+    for at in range(inherited):
+        steps[np.uint64(end + at)] = steps[np.uint64(above.closure + at)]
+    end += inherited
+    if number:
+        steps[end] = 2 * query.ranks[entry.code // KINDS]
+        end += 1
+    span.heavy = kept = low
+    for at in range(np.uint64(low), np.uint64(high)):
+        cell = cache.new[at]
+        if cell.count != entry.count:
+            cache.heavy[np.uint64(kept)] = cell.item
+            kept += is_frequent(query, cell.count, cell.weight)
+        elif query.ranks[cell.item] < last_rank:
+            return False
+        else:
+            steps[end] = 2 * query.ranks[cell.item]
+            end += 1
+    span.heavy_end, span.closure_end, frontier.used[0].steps = kept, end, end
+    sort(steps[span.closure : end])
+    return True
+
+
+@device
+def _branch(cache: Cache, frontier: Frontier, query: Query, number: int, last_rank: int, only: int) -> None:
+    entry, span = frontier.entries[number], frontier.spans[number]
+    for later in range(np.uint64(cache.new[span.cell].first), np.uint64(cache.new[span.cell].end)):
+        cell = cache.new[later]
+        extends = (query.ranks[np.uint64(cell.item)] > last_rank) & (cell.count != entry.count)
+        if not extends & is_frequent(query, cell.count, cell.weight) or 0 <= only != cell.item:
             continue
-        heaviest_left = node.bound
-        for at in range(node.first, node.end):
-            cell = tree.cells[at]
-            if cell.count == node.count or not is_frequent(query, cell.count, cell.weight):
-                continue
-            rank = query.ranks[cell.code // KINDS]
-            if rank < last_rank or cell.weight > entry.ceiling:
-                continue
-            if cell.weight < level:
-                heaviest_left = max(heaviest_left, cell.weight)
-                continue
-            child = new_entry(frontier, query, number, cell.code, cell.count, cell.weight)
-            frontier.entries[child].distinct = _ranked_before(frontier, size, rank)
+        child = new_entry(frontier, query, number, cell.item * KINDS, cell.count, cell.weight)
+        was, below = _old_cell(cache, span.old, span.old_end, cell.item), frontier.spans[child]
+        below.cell, below.old, below.old_end = later, cache.old[was].first, cache.old[was].end if was else 0
+        if query.max_patterns != UNLIMITED:
             push(frontier, query.ranks, child)
-        if listed:
-            add_row(frontier, number, size, 0, 0.0)
-        defer(frontier, query, number, level, heaviest_left)
+
+
+@kernel
+def search_itemsets(index: Bitmaps, cache: Cache, frontier: Frontier, query: Query) -> int:
+    """Best first under a cap. Without one, in the order of discovery, which a stable sort makes the same."""
+    begin(frontier, query)
+    used, root, capped = frontier.used[0], frontier.spans[0], query.max_patterns != UNLIMITED
+    root.cell, root.old, root.old_end = 0, cache.old[0].first, cache.old[0].end
+    cache.new[0].first = cache.new[0].end = free = 1
+    number, wanted = -1, query.containing
+    while used.heap and (capped or number + 1 < used.entries):
+        number = pop(frontier, query.ranks) if capped else number + 1
+        entry, span = frontier.entries[number], frontier.spans[number]
+        if free + len(query.ranked) >= len(cache.new):
+            raise CellsFull
+        end = _candidates(index, cache, frontier, query, number, free) if number else free
+        for item in query.ranked[: 0 if number else len(query.ranked)]:
+            cache.heavy[end] = item
+            end += is_frequent(query, query.totals[item].count, query.totals[item].weight)
+        cache.new[span.cell].first, cache.new[span.cell].end, free = free, end, end
+        _count_cells(index, cache, frontier, query, number)
+        # A wanted item starts every path, whatever its rank.
+        item = entry.code // KINDS
+        last_rank = query.ranks[item] if number and item != wanted else -1
+        if not _close(cache, frontier, query, number, last_rank):
+            continue
+        lacking = not number and wanted >= 0 and query.totals[wanted].count < entry.count
+        if span.closure_end - span.closure >= query.min_items and not lacking:
+            if used.rows == query.max_patterns:
+                return CAPPED
+            add_row(frontier, number, span.closure, span.closure_end, 0, 0.0)
+        elif entry.depth > 1 and out_of_effort(frontier, query, 50 + entry.count / 2):
+            return GAVE_UP
+        _branch(cache, frontier, query, number, last_rank, wanted if lacking else -1)
+    if not capped:
+        sort_rows(frontier)
     return COMPLETE

@@ -13,7 +13,7 @@ class Lexicon(NamedTuple):
 
     ids: Array
     names: list[str]
-    text: Array  # the names as JSON strings, end to end
+    text: Array  # the names as JSON strings, end to end, and a word to spare
     ends: Array
 
     @staticmethod
@@ -22,7 +22,7 @@ class Lexicon(NamedTuple):
         names = list(map(names_by_id.__getitem__, ranked))
         quoted = list(map(msgspec.json.encode, names))
         ends = np.cumsum([0, *map(len, quoted)])
-        return Lexicon(np.array(ranked, np.int32), names, np.frombuffer(b"".join(quoted), np.uint8), ends)
+        return Lexicon(np.array(ranked, np.int32), names, np.frombuffer(b"".join([*quoted, bytes(8)]), np.uint8), ends)
 
     def ranks(self, id_count: int) -> Array:
         """Each id's rank, or -1."""

@@ -1,14 +1,12 @@
 """One key's window and its snapshots."""
 
 from collections.abc import Iterable, Sequence
-from itertools import chain
 from typing import Any, Self
-
-import numpy as np
 
 from clickmine.mining.search import Search
 from clickmine.mining.settings import MiningSettings
 from clickmine.mining.snapshot import Snapshot, Trigger
+from clickmine.mining.watch import Watch
 from clickmine.mining.window import NO_TIME, Window
 
 DEFAULT_KEY = "all"
@@ -38,7 +36,8 @@ class Miner:
 
     def _start(self, key: str, settings: MiningSettings) -> None:
         self.key, self.settings = key, settings
-        self.window = Window(settings.window, settings.goals if settings.negation == "informative" else ())
+        self.window = Window(settings.window)
+        self.watch = Watch(self.window, settings.watched_for(key), settings.negation == "nsp-ds")
         self._search: Search | None = None
 
     def extend(self, sessions: Iterable[Sequence[str]]) -> list[Snapshot]:
@@ -47,10 +46,15 @@ class Miner:
         Empty sessions are skipped. Raises TypeError, and adds nothing, unless each is a list of str.
         """
         batch = list(sessions)
-        if any(issubclass(kind, str | bytes | set | frozenset | dict) for kind in set(map(type, batch))):
-            raise TypeError('a session must be a list of items, as in extend([["home", "cart"]])')
-        lengths = np.fromiter(map(len, batch), np.int64, len(batch))
-        self.window.append(self.window.vocabulary.encode(chain.from_iterable(batch)), lengths[lengths > 0])
+        if kinds := set(map(type, batch)) - {list, tuple}:
+            if any(issubclass(kind, str | bytes | set | frozenset | dict) for kind in kinds):
+                raise TypeError('a session must be a list of items, as in extend([["home", "cart"]])')
+            batch = list(map(list, batch))
+        try:
+            self.window.append(*self.window.vocabulary.encode_lists(batch))
+        except (TypeError, OverflowError):
+            wrong = next(item for session in batch for item in session if not isinstance(item, str))
+            raise TypeError(f"an item must be a str, not {type(wrong).__name__}: {wrong!r:.80}") from None
         snapshots = []
         while snapshot := self.advance():
             snapshots.append(snapshot)
@@ -75,7 +79,7 @@ class Miner:
         """The patterns of the window as it is now."""
         window = self.window
         # An interrupted search is never used again.
-        search, self._search = self._search or Search(self.settings, window), None
+        search, self._search = self._search or Search(self.settings, window, self.watch), None
         patterns = search.patterns()
         self._search = search
         window.forget_before(search.first)

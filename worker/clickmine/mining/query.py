@@ -10,6 +10,8 @@ UNLIMITED = (1 << 31) - 1
 
 class Query(NamedTuple):
     mode: int
+    expected_cut: int  # a guess at the lowest listed score; it affects the work, never the result
+    pinned: Array  # items whose cells are needed however light: the goals, or what nsp-DS may find absent
     now: int  # the window's total
     sessions: int
     weight: int
@@ -18,13 +20,13 @@ class Query(NamedTuple):
     min_items: int
     max_length: int
     max_patterns: int
-    expected_cut: int  # a guess at the lowest listed score; it affects the work, never the result
+    containing: int  # the id of an item that every listed pattern names, or -1
     rank_bits: int
     totals: Array  # by item id
     ranks: Array  # by item id: the place in text order, for every frequent item and goal
-    pinned: Array  # items whose cells are needed however light: the goals, or what nsp-DS may find absent
+    ranked: Array  # by rank: the item's id
 
 
 @device
 def is_frequent(query: Query, count: int, weight: int) -> bool:
-    return weight >= query.min_weight and count >= query.min_count
+    return (weight >= query.min_weight) & (count >= query.min_count)

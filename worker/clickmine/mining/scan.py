@@ -1,32 +1,17 @@
 """Filling one node of the tree from the window."""
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from clickmine.jit import Array, device
 from clickmine.mining.groups import Groups, bitmap_row
 from clickmine.mining.query import INFORMATIVE, NSP_DS, Query
+from clickmine.mining.rows import sort
 from clickmine.mining.scratch import END, FIRST_MATCH, GAP, KINDS, LATER, NEXT, REST, Tally
 from clickmine.mining.tree import ROOT, Tree, TreeFull, add_match, position_of, tally_matches, touch
+from clickmine.mining.words import trailing_zeros
 
 _BAND = 4  # cells are kept down to this fraction of the weight that matters, so most steps need no scan
 _LONG_TAIL = 8  # a shorter common tail has too few subsequences to be worth pruning
-
-
-@device
-def sort(values: Array) -> None:
-    """Shell sort, since NumPy's sorts allocate."""
-    stride = 1
-    while stride < len(values) // 3:
-        stride = 3 * stride + 1
-    while stride:
-        for at in range(stride, len(values)):
-            value = values[at]
-            while at >= stride and values[at - stride] > value:
-                values[at] = values[at - stride]
-                at -= stride
-            values[at] = value
-        stride //= 3
 
 
 @device
@@ -40,7 +25,7 @@ def kinds_needed(tree: Tree, number: int, mode: int) -> int:
 
 
 @device
-def _follow(clicks: Array, path: Array, ordered: bool, start: int, end: int) -> tuple[int, int]:
+def follow(clicks: Array, path: Array, start: int, end: int) -> tuple[int, int]:
     """Where the path's last gap starts and where the clicks after it do; (-1, -1) if it doesn't match."""
     gap = start
     for code in path:
@@ -52,8 +37,7 @@ def _follow(clicks: Array, path: Array, ordered: bool, start: int, end: int) -> 
         found = position_of(clicks, item, start + (kind == LATER), end)
         if found >= end:
             return -1, -1
-        if ordered:
-            gap, start = start, found + 1
+        gap, start = start, found + 1
     return gap, start
 
 
@@ -85,7 +69,7 @@ def _matches_of(tree: Tree, index: Groups, tally: Tally, number: int) -> int:
         while candidates:
             group = index.groups[word * 64 + trailing_zeros(candidates)]
             candidates &= candidates - 1
-            gap, start = _follow(index.clicks, path, index.ordered, int(group.start), int(group.end))
+            gap, start = follow(index.clicks, path, int(group.start), int(group.end))
             if start >= 0:
                 head = add_match(tally, head, group.count, group.weight, gap, start, group.end)
     return head

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clickmine.jit import Array, record
+from clickmine.jit import Array, record, with_room
 
 # What a pattern is extended by. A code is an item's id * KINDS + one of these.
-NEXT = 0  # the item's first click after the pattern; for itemsets, any click
+NEXT = 0  # the item's first click after the pattern
 GAP = 1  # the item, between the last present step and the one before
 LATER = 2  # nsp-DS: the item's first click at least two clicks on
 REST = 3  # as a cell, any click at all after the pattern; as a step, the item's absence at the end
@@ -34,18 +34,33 @@ ENTRY = record(
     listed=np.bool_,
 )
 SLOT = record(score=np.int64, order=np.int64, entry=np.int64)
-ROW = record(weight=np.int64, score=np.int64, baseline=np.float64, count=np.int32, base_count=np.int32, end=np.int64)
+# An itemset's entry: its cell, its old cells, and its ranges of heavy items and of steps.
+SPAN = record(**dict.fromkeys(("cell", "old", "old_end", "heavy", "heavy_end", "closure", "closure_end"), np.int32))
+ROW = record(
+    weight=np.int64,
+    score=np.int64,
+    baseline=np.float64,
+    count=np.int32,
+    base_count=np.int32,
+    start=np.int32,
+    end=np.int32,
+)
+# An item among the newest sessions.
+RECENT = record(first=np.int64, last=np.int64, count=np.int32, total=np.int32, slot=np.int32, changed=np.bool_)
+CHANGE = record(section=np.int64, row=np.int64, recent=np.int64, chance=np.float64)
 USED = record(
+    rows=np.int64,
+    steps=np.int64,
     stamp=np.int64,
     touched=np.int64,
     matches=np.int64,
     entries=np.int64,
     heap=np.int64,
-    rows=np.int64,
-    steps=np.int64,
     effort=np.float64,
 )
 
+MOST_ROWS = 4096  # of the itemsets' bitmaps
+PAIRED_ITEMS = 64  # changes are sought among the pairs of this many items
 NO_BUCKET = 0
 END = 1  # ends a list of matches
 FIRST_MATCH = 2
@@ -74,11 +89,13 @@ class Frontier(NamedTuple):
     """For a best-first search and its results."""
 
     entries: Array
+    spans: Array
     heap: Array
     rows: Array
     steps: Array
     path: Array
     twins: Array
+    digits: Array
     used: Array
 
 
@@ -88,6 +105,21 @@ class Scratch(threading.local):
         self._matches = self._entries = 1 << 14
         self._make_tally()
         self._make_frontier()
+        self.text = np.empty(1 << 16, np.uint8)
+        self.rows = np.zeros(2 * MOST_ROWS + 2, np.int32)
+        self._heavy, self._old_cell, self._singles, self._words = (np.zeros(0, np.int32) for _ in range(4))
+        self._masks, self._recent, self._changes = np.zeros(0, np.int64), np.zeros(0, RECENT), np.zeros(0, CHANGE)
+        self._pairs = np.zeros((3, PAIRED_ITEMS + 2, PAIRED_ITEMS + 2), np.int32)
+
+    def itemset_work(self, cells: int, words: int) -> tuple[Array, Array, Array, Array, Array]:
+        self._heavy = with_room(self._heavy, cells)
+        self._old_cell, self._singles = with_room(self._old_cell, self._items), with_room(self._singles, self._items)
+        self._words, self._masks = with_room(self._words, 2 * words + 8), with_room(self._masks, 2 * words + 8)
+        return self._heavy, self._old_cell, self._singles, self._words, self._masks
+
+    def change_work(self, items: int, patterns: int) -> tuple[Array, Array, Array]:
+        self._recent, self._changes = with_room(self._recent, items), with_room(self._changes, patterns)
+        return self._recent[:items], self._pairs, self._changes
 
     def fit(self, items: int, longest_session: int) -> None:
         depth = 2 * longest_session + 4
@@ -119,11 +151,13 @@ class Scratch(threading.local):
     def _make_frontier(self) -> None:
         self.frontier = Frontier(
             np.empty(self._entries, ENTRY),
+            np.empty(self._entries, SPAN),
             np.empty(self._entries, SLOT),
-            np.empty(self._entries, ROW),
+            np.empty(self._entries * 2, ROW),
             np.empty(self._entries * 8, np.int32),
             np.empty(self._depth, np.int32),
             np.empty(self._depth, np.int32),
+            np.empty(256, np.int32),
             np.zeros(1, USED),
         )
 

@@ -8,24 +8,11 @@ patterns come from the cells of positive ones. A *twin* is a pattern without one
 from typing import NamedTuple
 
 from clickmine.jit import Array, device, kernel
-from clickmine.mining.frontier import (
-    CAPPED,
-    COMPLETE,
-    GAVE_UP,
-    UNOPENED,
-    add_row,
-    begin,
-    defer,
-    new_entry,
-    open_entry,
-    out_of_effort,
-    pop,
-    push,
-    room_for_steps,
-)
+from clickmine.mining.frontier import UNOPENED, begin, new_entry, out_of_effort, pop, push
 from clickmine.mining.groups import Groups
 from clickmine.mining.query import INFORMATIVE, NSP_DS, POSITIVE, Query, is_frequent
-from clickmine.mining.scan import scan
+from clickmine.mining.rows import CAPPED, COMPLETE, GAVE_UP, add_row, room_for_steps
+from clickmine.mining.scan import kinds_needed, scan
 from clickmine.mining.scratch import GAP, KINDS, LATER, NEXT, REST, Frontier, Tally
 from clickmine.mining.tree import ROOT, Tree, child_at, find_cell
 
@@ -93,7 +80,8 @@ def _base_count(search: Search, path: Array, level: int) -> int:
 def _list(search: Search, number: int, path: Array) -> None:
     frontier, query = search.frontier, search.query
     entry = frontier.entries[number]
-    steps = frontier.steps[room_for_steps(frontier, len(path)) :]
+    start = room_for_steps(frontier, len(path))
+    steps, end = frontier.steps[start:], start + len(path)
     lacking = 1.0
     for at in range(len(path)):
         item, kind = path[at] // KINDS, path[at] % KINDS
@@ -104,10 +92,10 @@ def _list(search: Search, number: int, path: Array) -> None:
         if kind == GAP:
             steps[at - 1], steps[at] = steps[at], steps[at - 1]
     if entry.absences:
-        add_row(frontier, number, len(path), _base_count(search, path, entry.score), lacking)
+        add_row(frontier, number, start, end, _base_count(search, path, entry.score), lacking)
     else:
         support = query.totals[entry.code // KINDS].count / query.sessions
-        add_row(frontier, number, len(path), frontier.entries[entry.parent].count, support)
+        add_row(frontier, number, start, end, frontier.entries[entry.parent].count, support)
 
 
 @device
@@ -119,7 +107,10 @@ def _offer(
     absences = above.absences + (kind in (GAP, REST))
     distinct = above.distinct + (not _holds(path, code // KINDS, KINDS))
     unfinished = query.mode != POSITIVE and (absences == 0 or kind == LATER)
-    missing = max(int(unfinished), query.min_items - distinct)
+    lacking = query.containing >= 0 and code // KINDS != query.containing and not _holds(path, query.containing, KINDS)
+    missing = max(int(unfinished or lacking), query.min_items - distinct)
+    if lacking:
+        score = min(score, above.score)
     shortest = len(path) + 1 + missing
     if shortest > query.max_length or (kind == REST and missing) or not is_frequent(query, count, score):
         return
@@ -216,6 +207,48 @@ def _too_few_items(tree: Tree, frontier: Frontier, query: Query, number: int, pa
     return bool(items < query.min_items)
 
 
+@device
+def _open(search: Search, number: int, path: Array) -> int:
+    """Find an entry's node, and scan it if need be. Returns the least weight of the extensions to push now."""
+    tree, query, entry = search.tree, search.query, search.frontier.entries[number]
+    if entry.node < 0:
+        above = search.frontier.entries[entry.parent].node
+        entry.node = child_at(tree, above, find_cell(tree, above, entry.code), query.now)
+    node = tree.nodes[entry.node]
+    level = max(query.min_weight, query.expected_cut if query.expected_cut <= entry.score else entry.score // 2)
+    # A pattern below that names the wanted item scores no more than that item's cells here, a goal aside.
+    bounded = query.containing >= 0 and not _holds(path, query.containing, KINDS)
+    bounded = bounded and query.mode != NSP_DS and not _holds(query.pinned, query.containing, 1)
+    needed = kinds_needed(tree, entry.node, query.mode)
+    lacking = node.kinds & needed != needed or node.bound >= (query.min_weight if bounded else entry.score)
+    if lacking or (node.unlike >= 0 and node.scanned != query.now and query.mode == INFORMATIVE):
+        scan(tree, search.groups, search.tally, query, entry.node, query.min_weight if bounded else level)
+    reach = 0
+    for kind in range(NEXT, GAP + 1 if bounded else NEXT):
+        at = find_cell(tree, entry.node, query.containing * KINDS + kind)
+        reach = max(reach, tree.cells[at].weight if at >= 0 and needed >> kind & 1 else 0)
+    entry.score = min(entry.score, reach) if bounded else entry.score
+    return int(max(query.min_weight if bounded else level, node.bound + 1))
+
+
+@device
+def _defer(frontier: Frontier, query: Query, number: int, level: int, heaviest_left: int) -> None:
+    """Come back to an entry for its extensions under `level`, should the search get that low."""
+    entry = frontier.entries[number]
+    entry.ceiling, entry.score = level - 1, min(entry.score, heaviest_left)
+    if entry.score >= query.min_weight:
+        push(frontier, query.ranks, number)
+
+
+@device
+def _scan_cost(search: Search, number: int) -> float:
+    entry, sessions = search.frontier.entries[number], search.query.sessions
+    node, width = search.tree.nodes[entry.node], 16
+    for at in range(node.first, node.end):
+        width += search.tree.cells[at].weight >= max(entry.score, search.query.min_weight)
+    return float(width * (1 + 64 * (entry.count / sessions) * (search.groups.sizes[0].live / sessions)))
+
+
 @kernel
 def search_sequences(tree: Tree, index: Groups, tally: Tally, frontier: Frontier, query: Query) -> int:
     search = Search(tree, index, tally, frontier, query)
@@ -238,14 +271,14 @@ def search_sequences(tree: Tree, index: Groups, tally: Tally, frontier: Frontier
                 entry.shortest, entry.node = entry.depth + 1, -2
                 push(frontier, query.ranks, number)
                 continue
-        _, level = open_entry(tree, index, tally, frontier, query, number)
-        if barren and out_of_effort(tree, index, frontier, query, number):
+        level = _open(search, number, path)
+        if barren and out_of_effort(frontier, query, _scan_cost(search, number)):
             return GAVE_UP
-        if _too_few_items(tree, frontier, query, number, path):
+        if entry.score < query.min_weight or _too_few_items(tree, frontier, query, number, path):
             continue
         twins = frontier.twins[: _find_twins(search, path, level)]
         heaviest_left = _extend_by_cells(search, number, path, twins, level)
         if query.mode != POSITIVE:
             heaviest_left = max(heaviest_left, _extend_by_pinned(search, number, path, twins, level))
-        defer(frontier, query, number, level, heaviest_left)
+        _defer(frontier, query, number, level, heaviest_left)
     return COMPLETE

@@ -1,13 +1,17 @@
 """The mining settings, their defaults and the papers' presets."""
 
+from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
+import msgspec
 from pydantic import Field, field_validator, model_validator
 
 from clickmine.mining.decay import NAMED_DECAYS, Decay, decay_factor
+from clickmine.mining.spelling import parse_pattern
 from clickmine.settings import Settings
 
 MAX_WINDOW = 100_000_000
+_LEAST_RECENT = 200  # fewer sessions show only the crudest changes
 Positive = Annotated[int, Field(ge=1, le=MAX_WINDOW)]
 
 _PAPER_LIMITS = {"min_count": 1, "min_items": 1, "max_patterns": 100_000}
@@ -30,6 +34,11 @@ class MiningSettings(Settings):
     itemsets: bool = Field(True, description="Mine closed itemsets.")
     sequences: bool = Field(True, description="Mine positive and negative sequences.")
     goals: tuple[str, ...] = Field((), description="Item whose absence at the end is always of interest.")
+    watch: tuple[str, ...] = Field((), max_length=100, description="Pattern to count always, as 'cart !checkout'.")
+    watch_keys: tuple[str, ...] = Field((), max_length=1000, description="Key to watch them for; all unless set.")
+    containing: str | None = Field(None, min_length=1, description="List only patterns that name this item.")
+    changes: bool = Field(True, description="Report what changed among the newest sessions.")
+    recent: Positive = Field(1_000, description="How many sessions are the newest; about a step unless set.")
     decay: str | float = Field(
         "half-window", description="half-window, none, a factor in (0, 1], recall, precision or average."
     )
@@ -66,8 +75,24 @@ class MiningSettings(Settings):
     def _complete(self) -> Self:
         if "step" not in self.model_fields_set:
             object.__setattr__(self, "step", max(1, self.window // 10))
+        if "recent" not in self.model_fields_set:
+            object.__setattr__(self, "recent", max(self.step, min(_LEAST_RECENT, self.window // 10)))
+        for pattern in self.watch:
+            parse_pattern(pattern)
         self.weighting()
         return self
+
+    @cached_property
+    def as_json(self) -> msgspec.Raw:
+        return msgspec.Raw(msgspec.json.encode({name: getattr(self, name) for name in type(self).model_fields}))
+
+    def watched_for(self, key: str) -> tuple[str, ...]:
+        return self.watch if key in self.watch_keys or not self.watch_keys else ()
+
+    def named_items(self) -> set[str]:
+        """Those that the user typed, perhaps wrongly."""
+        watched = (item for pattern in self.watch for item, _ in parse_pattern(pattern))
+        return {*self.goals, *watched, *filter(None, [self.containing])}
 
     def weighting(self) -> Decay:
         factor = decay_factor(self.decay, self.window, self.min_support, self.error)

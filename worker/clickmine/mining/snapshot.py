@@ -1,18 +1,19 @@
 """A key's patterns at one moment. They stay in columns until they are read."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 import msgspec
 import numpy as np
 
 from clickmine.jit import Array
-from clickmine.mining.encoder import ROW_BYTES, STEP_BYTES, Layout, write_rows
-from clickmine.mining.frontier import CAPPED, COMPLETE, GAVE_UP
+from clickmine.mining.changes import Changes
+from clickmine.mining.encoder import Layout, write_rows
 from clickmine.mining.lexicon import Lexicon
-from clickmine.mining.scratch import ROW
+from clickmine.mining.rows import CAPPED, COMPLETE, GAVE_UP, Section
+from clickmine.mining.scratch import SCRATCH
 from clickmine.mining.settings import MiningSettings
+from clickmine.mining.watch import Row
 
 VERSION = 1
 SECTIONS = ("frequent_items", "itemsets", "sequences", "negative_sequences")
@@ -25,15 +26,6 @@ _FLAGS = {
 }
 
 
-class Section(NamedTuple):
-    rows: Array
-    steps: Array
-    outcome: int
-
-
-EMPTY = Section(np.zeros(0, ROW), np.zeros(0, np.int32), COMPLETE)
-
-
 class Patterns(NamedTuple):
     """What a search of one window found."""
 
@@ -42,6 +34,8 @@ class Patterns(NamedTuple):
     half_frequent_below: int
     lexicon: Lexicon
     sections: tuple[Section, ...]
+    watched: list[Row]
+    changes: Changes
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -68,28 +62,41 @@ class Snapshot:
 
     def to_json(self, max_bytes: int | None = None) -> bytes:
         """UTF-8 JSON on one line. Past `max_bytes`, the lowest-scoring patterns go, and `truncated` says so."""
-        window = {"sessions": self.patterns.sessions, "total": self.total}
+        found, most = self.patterns, self.settings.max_patterns
+        window = {"sessions": found.sessions, "total": self.total}
         if self.span:
             window |= {"oldest_ts": self.span[0] // 1000, "newest_ts": self.span[1] // 1000}
-        head = {"version": VERSION, "key": self.key, "trigger": self.trigger, "window": window}
-        opening = msgspec.json.encode(head | {"settings": _settings_json(self.settings)})[:-1]
-        written = [self._write(name, part) for name, part in zip(SECTIONS, self.patterns.sections, strict=True)]
-        whole = self._join(opening, written, [len(sizes) for _, sizes in written])
-        if max_bytes is None or len(whole) <= max_bytes:
-            return whole
-        return self._join(opening, written, self._rows_left(written, len(whole) - max_bytes))
+        changes = found.changes.rows(found.sessions)
+        head: dict[str, Any] = {"version": VERSION, "key": self.key, "trigger": self.trigger, "window": window}
+        head["settings"] = self.settings.as_json
+        head["watched"] = {"truncated": False, "patterns": found.watched}
+        written = self._write()
+        counts, kept = [len(sizes) for _, sizes in written], changes[:most]
+        while True:
+            recent = found.changes.recent_sessions
+            head["changes"] = {"truncated": len(kept) < len(changes), "recent_sessions": recent, "patterns": kept}
+            whole = self._join(msgspec.json.encode(head)[:-1], written, counts)
+            if max_bytes is None or len(whole) <= max_bytes or not (any(counts) or kept):
+                return whole
+            if any(counts):
+                counts = self._rows_left(written, len(whole) - max_bytes)
+            else:
+                kept = kept[: len(kept) // 2]
 
-    def _write(self, name: str, section: Section) -> tuple[Array, Array]:
-        found, rows = self.patterns, section.rows
-        sizes = np.empty(len(rows), np.int64)
-        if not len(rows):
-            return sizes, sizes
-        ends = found.lexicon.ends
-        name_bytes = int((ends[1:] - ends[:-1]).take(section.steps >> 1).sum())
-        out = np.empty(name_bytes + STEP_BYTES * len(section.steps) + ROW_BYTES * len(rows), np.uint8)
-        kind = name.endswith("sequences"), name.startswith("negative")
-        layout = Layout(found.sessions, found.weight, found.half_frequent_below, *kind)
-        return out[: write_rows(rows, section.steps, found.lexicon.text, ends, layout, out, sizes)], sizes
+    def _write(self) -> list[tuple[Array, Array]]:
+        """Each section's text, which lasts until this thread's next call, and the size of each row."""
+        found, written, used = self.patterns, [], 0
+        for number, (rows, steps, _) in enumerate(found.sections):
+            sizes, size = np.empty(len(rows), np.int64), 0
+            if len(rows):
+                layout = Layout(found.sessions, found.weight, found.half_frequent_below, number >= 2, number == 3)
+                size = write_rows(rows, steps, found.lexicon.text, found.lexicon.ends, layout, SCRATCH.text[used:], sizes)
+            if size < 0:
+                SCRATCH.text = np.empty(4 * len(SCRATCH.text), np.uint8)
+                return self._write()
+            written.append((SCRATCH.text[used : used + size], sizes))
+            used += size
+        return written
 
     def _join(self, opening: bytes, written: list[tuple[Array, Array]], counts: list[int]) -> bytes:
         parts: list[Any] = [opening]
@@ -108,8 +115,3 @@ class Snapshot:
         # A section's last pattern has no comma to give up.
         kept = best_first[used <= used.max(initial=0) - excess - len(SECTIONS)]
         return np.bincount(owners[kept], minlength=len(SECTIONS)).tolist()
-
-
-@lru_cache(maxsize=32)
-def _settings_json(settings: MiningSettings) -> msgspec.Raw:
-    return msgspec.Raw(msgspec.json.encode(dict(settings)))

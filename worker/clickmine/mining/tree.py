@@ -1,4 +1,4 @@
-"""The search tree that is kept between steps.
+"""The tree of sequences that is kept between steps.
 
 A node stands for a path of codes, and its cells count the matching sessions by what extends the path.
 Cells are exact. Light extensions have no cell, but share one upper bound. A node's meaning never depends
@@ -145,7 +145,7 @@ def touch(tally: Tally, code: int, since: int) -> None:
 def _tally_kind(index: Groups, tally: Tally, head: int, kind: int, since: int) -> None:
     """Add each match once to the mark of every item in its range, and to the buckets that are wanted."""
     clicks, marks, matches, touched, used = (index.clicks, tally.marks, tally.matches, tally.touched, tally.used[0])
-    stamp, top, seen, ordered = used.stamp, used.matches, used.touched, index.ordered
+    stamp, top, seen = used.stamp, used.matches, used.touched
     while head != END:
         match = matches[head]
         head = match.next
@@ -170,7 +170,7 @@ def _tally_kind(index: Groups, tally: Tally, head: int, kind: int, since: int) -
             if mark.bucket != NO_BUCKET:
                 passed = matches[top]
                 passed.count, passed.weight, passed.next = count, weight, mark.bucket
-                passed.gap, passed.start, passed.end = start, at + 1 if ordered else start, end
+                passed.gap, passed.start, passed.end = start, at + 1, end
                 mark.bucket = top
                 top += 1
     used.stamp, used.matches, used.touched = stamp, top, seen
@@ -218,7 +218,7 @@ def update(tree: Tree, index: Groups, tally: Tally, used_since: int) -> None:
     nodes, cells, marks, visits, used = tree.nodes, tree.cells, tally.marks, tally.visits, tally.used[0]
     used.matches = FIRST_MATCH
     head = END
-    for at in range(index.sizes[0].changed):
+    for at in range(index.sizes[0].changed if nodes[ROOT].kinds else 0):
         group = index.groups[index.changed[at]]
         if group.count_change or group.weight_change:
             start = group.start

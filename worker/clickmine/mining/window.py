@@ -1,28 +1,35 @@
 """A key's sessions, as flat arrays of item ids."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from clickmine.jit import Array, with_room
+from clickmine.mining.names import NameTable
 
 NO_TIME = np.iinfo(np.int64).min
+_SPARE_IDS = 4
 
 
 class Vocabulary(dict[str, int]):
     """Item ids. Looking up a new item gives it one."""
 
-    def __init__(self, permanent: Iterable[str]) -> None:
+    def __init__(self) -> None:
         self.names: list[str] = []
         self.releases = 0
         self._free: list[int] = []
-        self.permanent = np.array(sorted({self[item] for item in permanent}), np.int32)
+        self.permanent: list[int] = []
+        self._size_at_release = 0
+        self._table: NameTable | None = None
+
+    def keep(self, items: Iterable[str]) -> Array:
+        """Ids that are never released."""
+        ids = sorted({self[item] for item in items})
+        self.permanent = sorted({*self.permanent, *ids})
+        return np.array(ids, np.int32)
 
     def __missing__(self, item: str) -> int:
-        if not isinstance(item, str):
-            raise TypeError(f"an item must be a str, not {type(item).__name__}: {item!r:.80}")
-        item.encode()  # refuses lone surrogates, which no snapshot could hold
         if self._free:
             number = self._free.pop()
             self.names[number] = item
@@ -35,8 +42,15 @@ class Vocabulary(dict[str, int]):
     def encode(self, items: Iterable[str]) -> Array:
         return np.fromiter(map(self.__getitem__, items), np.uint32)
 
+    def encode_lists(self, sessions: list[Any]) -> tuple[Array, Array]:
+        """The clicks' ids, and the lengths of the sessions that have any. Raises TypeError unless all is text."""
+        self._table = self._table or NameTable()
+        return self._table.encode(sessions, self.__getitem__)
+
     def keep_only(self, used: Array) -> None:
-        """Release the other ids for reuse."""
+        """Release the other ids for reuse, once there are twice as many as after the last release."""
+        if len(self) < 2 * self._size_at_release + _SPARE_IDS:
+            return
         unused = np.ones(len(self.names), bool)
         unused[used] = unused[self.permanent] = unused[self._free] = False
         released = np.flatnonzero(unused).tolist()
@@ -45,6 +59,9 @@ class Vocabulary(dict[str, int]):
             self.names[number] = ""
         self._free += released
         self.releases += bool(released)
+        self._size_at_release = len(self)
+        if self._table and released:
+            self._table.clear()
 
 
 class SessionColumns(NamedTuple):
@@ -59,9 +76,9 @@ class SessionColumns(NamedTuple):
 class Window:
     """Sessions by number: some that have left, the window itself, then those that wait to enter it."""
 
-    def __init__(self, size: int, permanent_items: Iterable[str]) -> None:
+    def __init__(self, size: int) -> None:
         self.size = size
-        self.vocabulary = Vocabulary(permanent_items)
+        self.vocabulary = Vocabulary()
         self.total = 0  # sessions that ever entered
         self.end = 0  # sessions that ever entered, or wait to
         self.base = 0  # number of the oldest session held

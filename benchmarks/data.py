@@ -1,0 +1,53 @@
+"""Public data sets from a folder, or generated ones of a like shape where a file is missing."""
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from clickmine.ingest.files import FileSettings, open_file
+from clickmine.ingest.settings import InputSettings
+from clickmine.pipeline.offline import sessions_of
+
+# The file, then the sessions, items and mean length of its stand-in.
+SETS = {
+    "msnbc": ("msnbc.seq.gz", 989_818, 17, 4.7),
+    "msnbc-31790": ("msnbc-31790.spmf.gz", 31_790, 17, 13.3),
+    "fifa": ("fifa-20450.spmf.gz", 20_450, 2990, 12),
+    "bms1": ("bms1.spmf.gz", 59_601, 497, 2.5),
+    "bms2": ("bms2.spmf.gz", 77_512, 3340, 4.6),
+    "retail": ("retail.dat.gz", 88_162, 16_470, 10.3),
+    "t10i4d100k": ("t10i4d100k.dat.gz", 100_000, 870, 10.1),
+}
+
+
+class Data:
+    def __init__(self, folder: Path | None) -> None:
+        self._folder = folder
+        self.sessions = cache(self._sessions)
+
+    def path(self, name: str) -> Path | None:
+        path = self._folder and self._folder / SETS[name][0]
+        return path if path and path.exists() else None
+
+    def label(self, name: str) -> str:
+        return name if self.path(name) else f"generated like {name}"
+
+    def _sessions(self, name: str) -> list[list[str]]:
+        path = self.path(name)
+        if not path:
+            return generated(*SETS[name][1:])
+        with open_file(str(path), InputSettings.of(), FileSettings.of()) as file:
+            return [session for batch in sessions_of(file) for session in batch.as_lists()]
+
+
+def zipf(rng: np.random.Generator, choices: int, count: int) -> np.ndarray:
+    odds = 1 / np.arange(1, choices + 1)
+    return rng.choice(choices, count, p=odds / odds.sum())
+
+
+def generated(count: int, items: int, mean_length: float) -> list[list[str]]:
+    rng = np.random.default_rng(0)
+    ends = rng.geometric(1 / mean_length, count).cumsum().tolist()
+    clicks = np.array([f"item{number}" for number in range(items)], object)[zipf(rng, items, ends[-1])].tolist()
+    return [clicks[start:end] for start, end in zip([0, *ends], ends, strict=False)]
