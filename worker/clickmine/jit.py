@@ -39,7 +39,7 @@ def kernel(function: Function) -> Function:
 
 def device(function: Function) -> Function:
     """Compile a function that only kernels call. Constant arguments don't make further copies of it."""
-    return cast(Function, numba.extending.register_jitable(**_OPTIONS)(function))
+    return cast(Function, numba.extending.register_jitable(forceinline=True, **_OPTIONS)(function))
 
 
 def record(**fields: DTypeLike) -> np.dtype[Any]:

@@ -5,6 +5,7 @@ families has a third of the error rate, divided among its members (Bonferroni).
 """
 
 import math
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from clickmine.mining.query import Query
 from clickmine.mining.rows import EMPTY, Section
 from clickmine.mining.scratch import PAIRED_ITEMS, SCRATCH
 from clickmine.mining.settings import MiningSettings
-from clickmine.mining.watch import Row, Watch, rounded
+from clickmine.mining.watch import Row, Watch
 from clickmine.mining.window import Window
 
 FALSE_ALARMS = 0.01  # at most this share of snapshots reports anything when nothing changes
@@ -46,16 +47,19 @@ class Changes(NamedTuple):
             recent = change.recent / self.recent_sessions
             earlier = (change.count - change.recent) / (sessions - self.recent_sessions)
             row: Row = {"items": change.items} | ({"absent": change.absent} if change.absent else {})
-            shares = {
+            row |= {
+                "kind": change.kind,
+                "direction": "up" if recent > earlier else "down",
+                "count": change.count,
+                "recent_count": change.recent,
                 "support": change.count / sessions,
                 "decayed_support": change.decayed_support,
                 "score": abs(recent - earlier) / len(change.items),
                 "recent_support": recent,
                 "earlier_support": earlier,
-                "p_value": change.chance,
+                "p_value": float(f"{change.chance:.3g}"),
             }
-            row |= {"kind": change.kind, "direction": "up" if recent > earlier else "down", "count": change.count}
-            rows.append(row | {"recent_count": change.recent} | {name: rounded(one) for name, one in shares.items()})
+            rows.append(row)
         return sorted(rows, key=lambda row: -row["score"])
 
 
@@ -203,7 +207,7 @@ def find_changes(
     count = _test(rows, steps, window.clicks, starts, query.ranks, query.sessions, by_rank, pairs, found)
     changes: dict[object, Change] = {}
     # Of the patterns on the same items, only the least likely stays.
-    for section, at, recent, chance in sorted(found[:count].tolist(), key=lambda one: rounded(one[3])):
+    for section, at, recent, chance in sorted(found[:count].tolist(), key=itemgetter(3)):
         weight, _, _, total, _, start, end = rows[section][at].item()
         own = steps[section][start:end].tolist()
         items, absent = [lexicon.names[step >> 1] for step in own], [place for place in (0, -1) if own[place] & 1]

@@ -18,7 +18,8 @@ _SUM_BITS = 62
 _LEAST_BITS = 32
 _MOST_GROWTH_BITS = 20
 _LONGEST_EPOCH = 1 << 26
-_FINE = 1 << 13
+_FINE_BITS = 13
+_FINE = 1 << _FINE_BITS
 
 
 def decay_factor(decay: str | float, window: int, min_support: float, error: float) -> float:
@@ -72,4 +73,4 @@ def weight_of(decay: Decay, epoch_end: int, number: int) -> int:
     if decay.epoch_length == 0:
         return 1
     age = epoch_end - 1 - number
-    return int(decay.coarse[age // _FINE] * decay.fine[age % _FINE] + 0.5)
+    return int(decay.coarse[np.uint64(age >> _FINE_BITS)] * decay.fine[np.uint64(age & _FINE - 1)] + 0.5)

@@ -3,10 +3,10 @@
 import numpy as np
 
 from clickmine.jit import with_room
-from clickmine.mining.bitmaps import Bitmaps, index_sessions, weigh
+from clickmine.mining.bitmaps import ROW_BLOCK, Bitmaps, find_partners, index_sessions, lacks_rows, shift_words, weigh
 from clickmine.mining.decay import weight_of
-from clickmine.mining.itemsets import CELL, ROW_BLOCK, Cache, CellsFull, search_itemsets
-from clickmine.mining.query import Query
+from clickmine.mining.itemsets import CELL, Cache, CellsFull, search_itemsets
+from clickmine.mining.query import UNLIMITED, Query
 from clickmine.mining.rows import COMPLETE, Section
 from clickmine.mining.scratch import MOST_ROWS, SCRATCH, FrontierFull
 from clickmine.mining.totals import Slide
@@ -20,7 +20,8 @@ class ItemsetView:
     def __init__(self, window: Window) -> None:
         self._window = window
         self._old, self._new = np.zeros(1, CELL), np.zeros(256, CELL)
-        self._bits, self._pairs = np.zeros((0, 0), np.int64), np.zeros((0, 0), np.int32)
+        self._bits = self._partners = np.zeros((0, 0), np.int64)
+        self._pairs, self._least_pair = np.zeros((0, 0), np.int32), 1
         self._weights = np.zeros(0, np.int64)
         self._rows = self._items = _NO_ITEMS
         self._origin = 0  # the number of the session at the first bit
@@ -40,9 +41,8 @@ class ItemsetView:
             self._move_origin(slide.old_first, len(self._bits))
         self._weigh(slide.old_total)
         self._fit_ids()
-        index, origin = self._index(), self._origin
-        index_sessions(index, slide.old_first - origin, slide.first - origin, -1, 0, SCRATCH.rows)
-        index_sessions(index, slide.old_total - origin, slide.total - origin, 1, 0, SCRATCH.rows)
+        old_first, old_total, first, total = (number - self._origin for number in slide[:4])
+        index_sessions(self._index(), (old_first, first), (old_total, total), 0, SCRATCH.rows)
 
     def search(self, query: Query) -> Section:
         """Only items above a level need rows and cells, and a cap is usually reached well above the threshold."""
@@ -57,13 +57,12 @@ class ItemsetView:
     def _search_above(self, query: Query) -> Section:
         slide = self._slide
         self._give_rows(query)
-        newest = weight_of(slide.decay, slide.epoch_end, slide.total - 1) if slide.total else 1
-        least_pair = max(query.min_count, query.min_weight // newest)
+        self._fit_partners(query)
         places = [number - self._origin for number in (*self._searched, slide.first, slide.total)]
         while True:
             work = SCRATCH.itemset_work(len(self._new), self._bits.shape[1])
             try:
-                cache = Cache(self._old, self._new, *work, *places, least_pair)
+                cache = Cache(self._old, self._new, *work, *places)
                 outcome = search_itemsets(self._index(), cache, SCRATCH.frontier, query)
                 break
             except CellsFull:
@@ -74,38 +73,47 @@ class ItemsetView:
         self._searched = slide.first, slide.total
         return Section.taken_from(SCRATCH.frontier, outcome)
 
+    def _fit_partners(self, query: Query) -> None:
+        """Under a cap the level wanders, so the bar for partners stands somewhat lower."""
+        slide = self._slide
+        newest = weight_of(slide.decay, slide.epoch_end, slide.total - 1) if slide.total else 1
+        least = max(query.min_count, query.min_weight // newest)
+        wanted = least if query.max_patterns == UNLIMITED else max(query.min_count, least * 3 // 4)
+        if len(self._bits) > ROW_BLOCK and (least < self._least_pair or wanted > 1.2 * self._least_pair):
+            self._least_pair = wanted
+            find_partners(self._index())
+
     def _index(self) -> Bitmaps:
         window = self._window
-        parts = self._bits, self._pairs, self._weights, self._rows, self._items
-        return Bitmaps(*parts, window.clicks, window.starts, self._origin - window.base)
+        parts = self._bits, self._pairs, self._partners, self._weights, self._rows, self._items
+        return Bitmaps(*parts, window.clicks, window.starts, self._origin - window.base, self._least_pair)
 
     def _fit_ids(self) -> None:
         if (missing := len(self._window.vocabulary.names) - len(self._rows)) > 0:
             self._rows = np.concatenate([self._rows, np.full(missing + len(self._rows) // 2, -1, np.int32)])
 
     def _give_rows(self, query: Query) -> None:
-        """To every frequent item, and while at it to the half-frequent ones, so that this is seldom needed."""
-        self._fit_ids()
-        ranked, slide = query.ranked, self._slide
-        weights, rowless = query.totals["weight"][ranked], self._rows[ranked] < 0
-        if len(self._items) and weights[rowless].max(initial=0) < query.min_weight:
+        """To every frequent item, and while at it to the nearly frequent, so that this is seldom needed."""
+        if len(self._items) and not lacks_rows(self._rows, query.ranked, query.totals, query.min_weight):
             return
-        near, first_row = weights >= query.min_weight // 2, len(self._items)
-        new = ranked[near & rowless]
+        self._fit_ids()
+        ranked, slide, first_row = query.ranked, self._slide, len(self._items)
+        near = query.totals["weight"][ranked] >= query.min_weight * 2 // 3
+        new = ranked[near & (self._rows[ranked] < 0)]
         if not first_row or first_row + len(new) > len(self._bits):
             new, first_row = ranked[near], 0
             self._start_over(len(new))
         self._rows[new] = np.arange(first_row, first_row + len(new)) % len(self._bits)
         self._items = np.concatenate([self._items, new])
-        index_sessions(self._index(), slide.first - self._origin, slide.total - self._origin, 1, first_row, SCRATCH.rows)
-        self._pairs[:first_row, first_row : len(self._items)] = self._pairs[first_row : len(self._items), :first_row].T
+        index_sessions(self._index(), (0, 0), (slide.first - self._origin, slide.total - self._origin), first_row, SCRATCH.rows)
 
     def _start_over(self, items: int) -> None:
         slide, window = self._slide, self._window
         budget = _FREE_BITMAP_BYTES + _BITMAP_BYTES_A_CLICK * (window.start_of(slide.total) - window.start_of(slide.first))
-        rows = min(items * 3 // 2 + ROW_BLOCK, MOST_ROWS, 4 * budget // (slide.total - slide.first + 1))
+        rows = min(items * 4 // 3 + ROW_BLOCK - 1, MOST_ROWS, 4 * budget // (slide.total - slide.first + 1))
         rows = max(1, rows // ROW_BLOCK) * ROW_BLOCK
         self._bits, self._pairs = np.zeros((0, 0), np.int64), np.zeros((rows, rows), np.int32)
+        self._partners = np.full((rows, -(-rows // 64)), (1 << ROW_BLOCK) - 1 if rows == ROW_BLOCK else 0)
         self._rows[:], self._items, self._origin = -1, _NO_ITEMS, slide.first
         self._old[0].first = self._old[0].end = 0
         self._move_origin(slide.first, rows)
@@ -114,12 +122,13 @@ class ItemsetView:
     def _move_origin(self, first: int, rows: int) -> None:
         """Drop the words before a session, and leave room for half as many sessions again."""
         gone = (first - self._origin) // 64
-        kept, self._origin = self._bits[:, gone:], self._origin + 64 * gone
-        words = max(3 * (self._slide.total - self._origin) // 128 + 2, kept.shape[1]) | 1  # odd, to spread over the cache
-        self._bits = np.zeros((rows, words), np.int64)
-        self._bits[: len(kept), : kept.shape[1]] = kept
+        old, self._origin = self._bits, self._origin + 64 * gone
+        words = 3 * (self._slide.total - self._origin) // 128 + 2
+        if words > old.shape[1]:
+            self._bits = np.zeros((rows, words * 9 // 8 | 1), np.int64)  # odd, to spread the rows over the cache
+        shift_words(old[: len(self._items)], self._bits, gone)
         if self._slide.decay.epoch_length:
-            self._weights = with_room(self._weights[64 * gone :], 64 * words)
+            self._weights = with_room(self._weights[64 * gone :], 64 * self._bits.shape[1])
 
     def _weigh(self, first: int) -> None:
         slide = self._slide

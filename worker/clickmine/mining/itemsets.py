@@ -11,14 +11,14 @@ from typing import NamedTuple
 import numpy as np
 
 from clickmine.jit import Array, device, kernel, record
-from clickmine.mining.bitmaps import Bitmaps, every_word, measure, narrow
+from clickmine.mining.bitmaps import Bitmaps, list_words, measure, narrow
 from clickmine.mining.frontier import begin, new_entry, out_of_effort, pop, push
 from clickmine.mining.query import UNLIMITED, Query, is_frequent
 from clickmine.mining.rows import CAPPED, COMPLETE, GAVE_UP, add_row, room_for_steps, sort, sort_rows
 from clickmine.mining.scratch import KINDS, Frontier
+from clickmine.mining.words import trailing_zeros
 
 CELL = record(weight=np.int64, count=np.int32, item=np.int32, first=np.int32, end=np.int32)
-ROW_BLOCK = 32
 
 
 class CellsFull(Exception):
@@ -32,12 +32,10 @@ class Cache(NamedTuple):
     old_cell: Array  # by item id; valid if it points to that item among the node's old cells
     singles: Array  # by item id: the cell of the item alone
     words: Array
-    masks: Array
     old_first: int  # the places of the window at the last search, and now
     old_end: int
     first: int
     end: int
-    least_pair: int  # no frequent pair occurs less often
 
 
 @device
@@ -50,21 +48,19 @@ def _holds(items: Array, ranks: Array, low: int, high: int, item: int) -> bool:
 
 
 @device
-def _partners(index: Bitmaps, query: Query, item: int, least: int, out: Array) -> int:
+def _partners(index: Bitmaps, query: Query, item: int, out: Array) -> int:
     """List the ranked items that the table of pairs can't rule out, in text order."""
-    pairs, count = index.pairs[index.rows[item]], 0
-    for block in range(len(pairs) // ROW_BLOCK):
-        most = np.int32(0)
-        for at in range(ROW_BLOCK):
-            most = max(most, pairs[np.uint64(block * ROW_BLOCK + at)])
-        for row in range(block * ROW_BLOCK, (block + 1) * ROW_BLOCK if most >= least else 0):
-            if pairs[np.uint64(row)] >= least:
-                for at in range(row, len(index.items), len(pairs)):
-                    out[count] = query.ranks[index.items[at]]
-                    count += out[count] >= 0
+    partners, count = index.partners[index.rows[item]], 0
+    for word in range(len(partners)):
+        bits = partners[word]
+        while bits:
+            for at in range(word * 64 + trailing_zeros(bits), len(index.items), len(index.bits)):
+                out[np.uint64(count)] = rank = query.ranks[np.uint64(index.items[np.uint64(at)])]
+                count += rank >= 0
+            bits &= bits - 1
     sort(out[:count])
     for at in range(count):
-        out[at] = query.ranked[out[at]]
+        out[at] = query.ranked[np.uint64(out[at])]
     return count
 
 
@@ -76,9 +72,10 @@ def _candidates(index: Bitmaps, cache: Cache, frontier: Frontier, query: Query, 
     first, last = int(above.heavy), int(above.heavy_end)
     if entry.depth == 1:
         cache.singles[item] = frontier.spans[number].cell
-        for at in range(free, free + _partners(index, query, item, cache.least_pair, heavy[free:])):
+        for at in range(free, free + _partners(index, query, item, heavy[free:])):
             heavy[end] = other = heavy[at]
-            end += other != item and _holds(heavy, query.ranks, first, last, other)
+            total = query.totals[np.uint64(other)]
+            end += (other != item) & (total.count < query.sessions) & is_frequent(query, total.count, total.weight)
         return end
     alone = cache.new[cache.singles[item] if query.containing < 0 else 0]
     if 8 * (alone.end - alone.first) < last - first:
@@ -86,20 +83,28 @@ def _candidates(index: Bitmaps, cache: Cache, frontier: Frontier, query: Query, 
             heavy[end] = other = cache.new[at].item
             end += _holds(heavy, query.ranks, first, last, other)
         return end
-    pairs = index.pairs[index.rows[item]]
+    partners = index.partners[index.rows[item]]
     for at in range(np.uint64(first), np.uint64(last)):
         heavy[np.uint64(end)] = other = heavy[at]
-        end += (other != item) & (pairs[np.uint64(index.rows[np.uint64(other)])] >= cache.least_pair)
+        row = index.rows[np.uint64(other)]
+        end += (other != item) & (partners[np.uint64(row >> 6)] >> (row & 63) & 1)
     return end
 
 
 @device
-def _matches(index: Bitmaps, cache: Cache, frontier: Frontier, number: int, low: int, high: int, at: int) -> int:
-    """List a node's sessions within a range of places, from `at` on. Returns the list's end."""
-    end = every_word(low, high, cache.words, cache.masks, at)
+def _matches(index: Bitmaps, cache: Cache, frontier: Frontier, number: int, whole: bool, to: int) -> int:
+    """List, from `to` on, a node's sessions in the window, or those that left and entered. Returns the list's end."""
+    entries, words = frontier.entries, cache.words
+    item, parent = entries[number].code // KINDS, entries[number].parent
+    if not whole and parent and frontier.spans[parent].words >= 0:
+        return narrow(index, item, words, frontier.spans[parent].words, frontier.spans[parent].words_end, to)
+    other = entries[parent].code // KINDS if parent else item
+    end = list_words(index, item, other, cache.old_first, cache.old_first if whole else cache.first, -1, words, to)
+    end = list_words(index, item, other, cache.first if whole else cache.old_end, cache.end, 1, words, end)
+    number = number if len(index.items) > len(index.bits) else entries[parent].parent
     while number:
-        end = narrow(index, frontier.entries[number].code // KINDS, cache.words, cache.masks, at, end)
-        number = frontier.entries[number].parent
+        end = narrow(index, entries[number].code // KINDS, words, to, end, to)
+        number = entries[number].parent
     return end
 
 
@@ -112,10 +117,15 @@ def _old_cell(cache: Cache, low: int, high: int, item: int) -> int:
 
 @device
 def _count_cells(index: Bitmaps, cache: Cache, frontier: Frontier, query: Query, number: int) -> None:
-    span, words, masks = frontier.spans[number], cache.words, cache.masks
+    span, words, used = frontier.spans[number], cache.words, frontier.used[0]
+    # The sessions that left and entered are kept for the node's children, while there is room.
+    changed = used.words
+    if number and span.old < span.old_end:
+        changed = _matches(index, cache, frontier, number, False, used.words)
+    span.words, span.words_end = used.words if span.old < span.old_end else -1, changed
     for at in range(np.uint64(span.old), np.uint64(span.old_end)):
         cache.old_cell[np.uint64(cache.old[at].item)] = at
-    left = entered = whole = -1
+    whole = -1
     for at in range(np.uint64(cache.new[span.cell].first), np.uint64(cache.new[span.cell].end)):
         cell, item = cache.new[at], cache.heavy[at]
         cell.item, cell.first, cell.end = item, 0, 0
@@ -123,17 +133,16 @@ def _count_cells(index: Bitmaps, cache: Cache, frontier: Frontier, query: Query,
         if not number:
             cell.count, cell.weight = query.totals[item].count, query.totals[item].weight
         elif was:
-            if left < 0:
-                left = _matches(index, cache, frontier, number, cache.old_first, cache.first, 0)
-                entered = _matches(index, cache, frontier, number, cache.old_end, cache.end, left)
-            lost = measure(index, item, words, masks, 0, left)
-            gained = measure(index, item, words, masks, left, entered)
-            cell.count = cache.old[was].count - lost[0] + gained[0]
-            cell.weight = cache.old[was].weight - lost[1] + gained[1]
+            count, weight = measure(index, item, words, used.words, changed)
+            cell.count, cell.weight = cache.old[np.uint64(was)].count + count, cache.old[np.uint64(was)].weight + weight
         else:
             if whole < 0:
-                whole = _matches(index, cache, frontier, number, cache.first, cache.end, len(words) // 2)
-            cell.count, cell.weight = measure(index, item, words, masks, len(words) // 2, whole)
+                whole = _matches(index, cache, frontier, number, True, changed)
+            cell.count, cell.weight = measure(index, item, words, changed, whole)
+    if changed + 2 * index.bits.shape[1] + 8 < len(words):
+        used.words = changed
+    else:
+        span.words = -1
 
 
 @device
@@ -187,6 +196,7 @@ def search_itemsets(index: Bitmaps, cache: Cache, frontier: Frontier, query: Que
     used, root, capped = frontier.used[0], frontier.spans[0], query.max_patterns != UNLIMITED
     root.cell, root.old, root.old_end = 0, cache.old[0].first, cache.old[0].end
     cache.new[0].first = cache.new[0].end = free = 1
+    used.words = 0
     number, wanted = -1, query.containing
     while used.heap and (capped or number + 1 < used.entries):
         number = pop(frontier, query.ranks) if capped else number + 1

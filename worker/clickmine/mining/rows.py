@@ -8,7 +8,6 @@ from clickmine.jit import Array, device
 from clickmine.mining.scratch import ROW, Frontier, FrontierFull
 
 COMPLETE, CAPPED, GAVE_UP = range(3)
-_ROW_BYTES = np.dtype((np.void, ROW.itemsize))
 
 
 class Section(NamedTuple):
@@ -20,7 +19,8 @@ class Section(NamedTuple):
     def taken_from(frontier: Frontier, outcome: int) -> "Section":
         rows, steps = frontier.used.item()[:2]
         # Copying bytes is many times faster than copying fields.
-        return Section(frontier.rows[:rows].view(_ROW_BYTES).copy().view(ROW), frontier.steps[:steps].copy(), outcome)
+        copy = np.frombuffer(bytearray(frontier.rows[:rows].view(np.uint8)), ROW)
+        return Section(copy, frontier.steps[:steps].copy(), outcome)
 
 
 EMPTY = Section(np.zeros(0, ROW), np.zeros(0, np.int32), COMPLETE)

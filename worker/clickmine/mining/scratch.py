@@ -34,8 +34,10 @@ ENTRY = record(
     listed=np.bool_,
 )
 SLOT = record(score=np.int64, order=np.int64, entry=np.int64)
-# An itemset's entry: its cell, its old cells, and its ranges of heavy items and of steps.
-SPAN = record(**dict.fromkeys(("cell", "old", "old_end", "heavy", "heavy_end", "closure", "closure_end"), np.int32))
+# An itemset's entry: its cell, its old cells, and its ranges of heavy items, of steps and of words.
+_RANGES = ("old", "old_end", "heavy", "heavy_end", "closure", "closure_end", "words", "words_end")
+SPAN = record(cell=np.int32, **dict.fromkeys(_RANGES, np.int32))
+WORD = record(bits=np.int64, word=np.int32, sign=np.int32)
 ROW = record(
     weight=np.int64,
     score=np.int64,
@@ -56,10 +58,11 @@ USED = record(
     matches=np.int64,
     entries=np.int64,
     heap=np.int64,
+    words=np.int64,
     effort=np.float64,
 )
 
-MOST_ROWS = 4096  # of the itemsets' bitmaps
+MOST_ROWS = 3072  # of the itemsets' bitmaps
 PAIRED_ITEMS = 64  # changes are sought among the pairs of this many items
 NO_BUCKET = 0
 END = 1  # ends a list of matches
@@ -106,16 +109,16 @@ class Scratch(threading.local):
         self._make_tally()
         self._make_frontier()
         self.text = np.empty(1 << 16, np.uint8)
-        self.rows = np.zeros(2 * MOST_ROWS + 2, np.int32)
-        self._heavy, self._old_cell, self._singles, self._words = (np.zeros(0, np.int32) for _ in range(4))
-        self._masks, self._recent, self._changes = np.zeros(0, np.int64), np.zeros(0, RECENT), np.zeros(0, CHANGE)
+        self.rows = np.zeros((2, MOST_ROWS + 1), np.int32)
+        self._heavy, self._old_cell, self._singles = (np.zeros(0, np.int32) for _ in range(3))
+        self._words, self._recent, self._changes = np.zeros(1 << 18, WORD), np.zeros(0, RECENT), np.zeros(0, CHANGE)
         self._pairs = np.zeros((3, PAIRED_ITEMS + 2, PAIRED_ITEMS + 2), np.int32)
 
-    def itemset_work(self, cells: int, words: int) -> tuple[Array, Array, Array, Array, Array]:
+    def itemset_work(self, cells: int, words: int) -> tuple[Array, Array, Array, Array]:
         self._heavy = with_room(self._heavy, cells)
         self._old_cell, self._singles = with_room(self._old_cell, self._items), with_room(self._singles, self._items)
-        self._words, self._masks = with_room(self._words, 2 * words + 8), with_room(self._masks, 2 * words + 8)
-        return self._heavy, self._old_cell, self._singles, self._words, self._masks
+        self._words = with_room(self._words, 8 * words + 32)
+        return self._heavy, self._old_cell, self._singles, self._words
 
     def change_work(self, items: int, patterns: int) -> tuple[Array, Array, Array]:
         self._recent, self._changes = with_room(self._recent, items), with_room(self._changes, patterns)

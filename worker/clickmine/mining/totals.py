@@ -27,18 +27,20 @@ class Slide(NamedTuple):
 
 @device
 def _count(totals: Array, slide: Slide, low: int, high: int, sign: int, clicks: Array, starts: Array) -> int:
-    change = 0
-    for at in range(high - low):
+    """One loop over the clicks, since the end of each short session would be a mispredicted branch."""
+    change, at = 0, -1
+    for click in range(np.uint64(starts[0]), np.uint64(starts[high - low])):
+        begins = starts[np.uint64(at + 1)] == np.int64(click)
+        at += begins
         weight = sign * weight_of(slide.decay, slide.epoch_end, low + at)
+        change += weight * begins
         # Not the stamp that the session entered with, nor that of any other in the window.
         stamp = np.int32(sign * (1 + ((low + at) & 0x3FFFFFFF)))
-        change += weight
-        for click in range(np.uint64(starts[at]), np.uint64(starts[at + 1])):
-            total = totals[clicks[click]]
-            fresh = total.seen != stamp
-            total.seen = stamp
-            total.count += sign * fresh
-            total.weight += weight * fresh
+        total = totals[clicks[click]]
+        fresh = total.seen != stamp
+        total.seen = stamp
+        total.count += sign * fresh
+        total.weight += weight * fresh
     return change
 
 

@@ -24,10 +24,6 @@ class Watched(NamedTuple):
     base_path: Array
 
 
-def rounded(share: float) -> float:
-    return float(f"{share:.8g}")
-
-
 def _path(steps: list[tuple[int, bool]], gaps_need_a_click: bool) -> Array:
     """As the tree has it: an absent step comes after the present step that ends its gap."""
     path: list[int] = []
@@ -94,10 +90,10 @@ class Watch:
         for one, (count, own_weight, base_count) in zip(self.patterns if sessions else (), self._sums, strict=False):
             supports = [int(totals[item].count) / sessions for item in one.ids]
             absent = [place for place, step in enumerate(one.steps) if step[1]]
-            share = rounded(own_weight / weight)
+            share = own_weight / weight
             row: Row = {"items": [item for item, _ in one.steps]} | ({"absent": absent} if absent else {})
-            row |= {"count": count, "support": rounded(count / sessions), "decayed_support": share, "score": share}
+            row |= {"count": count, "support": count / sessions, "decayed_support": share, "score": share}
             baseline = math.prod(1 - supports[place] for place in absent) if absent else supports[-1]
-            confidence = count / base_count if base_count else 0
-            rows.append(row | {"base_count": base_count, "confidence": rounded(confidence), "baseline": rounded(baseline)})
+            confidence = count / base_count if base_count else 0.0
+            rows.append(row | {"base_count": base_count, "confidence": confidence, "baseline": baseline})
         return rows

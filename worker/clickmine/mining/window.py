@@ -9,7 +9,6 @@ from clickmine.jit import Array, with_room
 from clickmine.mining.names import NameTable
 
 NO_TIME = np.iinfo(np.int64).min
-_SPARE_IDS = 4
 
 
 class Vocabulary(dict[str, int]):
@@ -20,7 +19,7 @@ class Vocabulary(dict[str, int]):
         self.releases = 0
         self._free: list[int] = []
         self.permanent: list[int] = []
-        self._size_at_release = 0
+        self._size_at_check = 0
         self._table: NameTable | None = None
 
     def keep(self, items: Iterable[str]) -> Array:
@@ -48,19 +47,20 @@ class Vocabulary(dict[str, int]):
         return self._table.encode(sessions, self.__getitem__)
 
     def keep_only(self, used: Array) -> None:
-        """Release the other ids for reuse, once there are twice as many as after the last release."""
-        if len(self) < 2 * self._size_at_release + _SPARE_IDS:
+        """Release the other ids for reuse, once they are a third of all."""
+        if 4 * len(self) <= 5 * self._size_at_check:
             return
-        unused = np.ones(len(self.names), bool)
+        self._size_at_check, unused = len(self), np.ones(len(self.names), bool)
         unused[used] = unused[self.permanent] = unused[self._free] = False
+        if 3 * np.count_nonzero(unused) <= len(self):
+            return
         released = np.flatnonzero(unused).tolist()
         for number in released:
             del self[self.names[number]]
             self.names[number] = ""
         self._free += released
-        self.releases += bool(released)
-        self._size_at_release = len(self)
-        if self._table and released:
+        self.releases, self._size_at_check = self.releases + 1, len(self)
+        if self._table:
             self._table.clear()
 
 

@@ -1,0 +1,29 @@
+"""make bench, and make papers"""
+
+import argparse
+from pathlib import Path
+
+from benchmarks import snapshots, worker
+from benchmarks.data import Data
+from benchmarks.report import machine
+from clickmine.mining.settings import MiningSettings
+from clickmine.pipeline.warm_up import warm_up
+
+PARTS = {
+    "peers": snapshots.against_peers,
+    "scaling": snapshots.scaling,
+    "worker": worker.end_to_end,
+}
+
+parser = argparse.ArgumentParser(prog="python -m benchmarks")
+parser.add_argument("parts", nargs="+", choices=PARTS)
+parser.add_argument("--data", type=Path, help="folder of the public data sets; generated ones stand in without it")
+parser.add_argument("--charts", type=Path, default=Path("build/charts"), help="folder for the charts")
+arguments = parser.parse_args()
+if arguments.data and not arguments.data.is_dir():
+    parser.error(f"there is no folder {arguments.data}")
+print(f"Measured on {machine()}.")
+warm_up(MiningSettings.of())
+data = Data(arguments.data)
+for part in arguments.parts:
+    PARTS[part](data, arguments.charts)
