@@ -119,7 +119,9 @@ def _pairs(data: Data) -> Iterator[list[Any]]:
     sparse = ITEMSETS | {"window": 50_000, "step": 1000, "min_support": 0.002}
     yield pair("default decay against none, every itemset", "t10i4d100k", sparse, {"decay": "half-window"})
     for name in ("msnbc", "bms2", "fifa"):
-        yield pair("with negative sequences", name, {"itemsets": False, "negation": "none"}, {"negation": "informative"})
+        yield pair(
+            "with negative sequences", name, {"itemsets": False, "negation": "none"}, {"negation": "informative"}
+        )
     for name in ("msnbc", "retail"):
         yield pair("with changes", name, {"changes": False}, {"changes": True})
     yield pair("step 1 against 1,000", "msnbc", {}, {"step": 1}, 900)

@@ -56,7 +56,9 @@ def clicks_a_second(app: App, day: Day, reading: dict[str, Any] | None = None, *
         total = len(sessions) // miner.settings.step * miner.settings.step
         miner.window.append(*miner.window.vocabulary.encode_lists(sessions))
         miner.skip_to(total)
-        published = eventually(lambda: [one for one in _snapshots_of(run, b"site-0") if one["window"]["total"] == total])
+        published = eventually(
+            lambda: [one for one in _snapshots_of(run, b"site-0") if one["window"]["total"] == total]
+        )
         assert comparable(published[0]) == miner.snapshot("step").to_dict(), "the worker and the library differ"
     return day.click_count / seconds
 

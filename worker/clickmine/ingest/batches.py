@@ -3,11 +3,18 @@
 Times are microseconds since the epoch. Each batch checks its own shape, since it may come off a topic.
 """
 
-from collections.abc import Hashable, Iterable
+import struct
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from itertools import accumulate, chain, count
+from operator import itemgetter
 from typing import Any, Self, TypeVar
 
 import msgspec
 import numpy as np
+
+from clickmine.jit import kernel
+from clickmine.words import SPARE, copy_bytes
 
 Column = np.ndarray[Any, Any]
 Value = TypeVar("Value", bound=Hashable)
@@ -16,17 +23,30 @@ NO_TIME = -(1 << 63)
 MAX_SESSION_CLICKS = 100_000
 
 
-class _Numbering(dict[Any, int]):
-    def __missing__(self, value: Hashable) -> int:
-        self[value] = number = len(self)
-        return number
+def integers(values: Sequence[int]) -> Column:
+    """Several times quicker than NumPy's own conversion. Raises struct.error unless all fit 64 bits."""
+    return np.frombuffer(bytearray(struct.pack(f"{len(values)}q", *values)), np.int64)
 
 
 def numbered(values: Iterable[Value]) -> tuple[list[Value], Column]:
     """The different values, and each value's index among them."""
-    numbers = _Numbering()
-    codes = np.fromiter(map(numbers.__getitem__, values), np.int64)
+    values = values if isinstance(values, list) else list(values)
+    if not values or (values[0] == values[-1] and values.count(values[0]) == len(values)):
+        return values[:1], np.zeros(len(values), np.int64)
+    numbers: dict[Value, int] = defaultdict(count().__next__)
+    codes = integers(itemgetter(*values)(numbers) if len(values) > 1 else [numbers[values[0]]])
     return list(numbers), codes
+
+
+def compacted(names: list[Value], codes: Column) -> tuple[list[Value], Column]:
+    """Without the names that no code uses."""
+    if len(names) > 8 * len(codes):
+        used, codes = np.unique(codes, return_inverse=True)
+    else:
+        used, renumbered = np.flatnonzero(np.bincount(codes)), np.empty(len(names), np.int64)
+        renumbered[used] = np.arange(len(used))
+        codes = renumbered.take(codes)
+    return list(map(names.__getitem__, used.tolist())), codes
 
 
 def objects(values: list[Any]) -> Column:
@@ -63,16 +83,63 @@ class Texts(msgspec.Struct, array_like=True):
         return objects(self.names).take(self.codes)
 
     def take(self, rows: Column) -> "Texts":
-        codes = self.codes[rows]
-        used = np.flatnonzero(np.bincount(codes))
-        renumbered = np.empty(len(self.names), np.int64)
-        renumbered[used] = np.arange(len(used))
-        return Texts(list(map(self.names.__getitem__, used.tolist())), renumbered[codes])
+        return Texts(*compacted(self.names, self.codes[rows]))
+
+    @classmethod
+    def joined(cls, parts: list["Texts"]) -> Self:
+        names, merged = numbered(chain.from_iterable(part.names for part in parts))
+        starts = accumulate((len(part.names) for part in parts), initial=0)
+        return cls(
+            names, np.concatenate([merged[at:].take(part.codes) for part, at in zip(parts, starts, strict=False)])
+        )
+
+
+@kernel
+def _gather(out: Column, text: Column, starts: Column, lengths: Column) -> None:
+    at = 0
+    for row in range(len(starts)):
+        at = copy_bytes(out, at, text, starts[row], starts[row] + lengths[row])
+
+
+class Ids(msgspec.Struct, array_like=True):
+    """A column of text with many different values: UTF-8, end to end."""
+
+    text: bytes
+    lengths: np.ndarray
+
+    def __post_init__(self) -> None:
+        _require(self.lengths.min(initial=0) == 0 and self.lengths.max(initial=0) <= len(self.text))
+        _require(self.lengths.sum() == len(self.text))
+
+    @classmethod
+    def of(cls, values: Sequence[str]) -> Self:
+        """Raises TypeError unless all are text."""
+        text = "".join(values)
+        return cls(text.encode(), integers(list(map(len, values if text.isascii() else map(str.encode, values)))))
+
+    @classmethod
+    def gathered(cls, text: Column, starts: Column, lengths: Column) -> Self:
+        out = np.empty(lengths.sum() + len(SPARE), np.uint8)
+        _gather(out, text, starts, lengths)
+        return cls(out[: -len(SPARE)].tobytes(), lengths)
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+    def padded(self) -> Column:
+        return np.frombuffer(bytearray(self.text) + SPARE, np.uint8)
+
+    def values(self) -> list[str]:
+        ends = self.lengths.cumsum().tolist()
+        return list(map(bytes.decode, map(self.text.__getitem__, map(slice, [0, *ends], ends))))
+
+    def take(self, rows: Column) -> "Ids":
+        return Ids.gathered(self.padded(), (self.lengths.cumsum() - self.lengths)[rows], self.lengths[rows])
 
 
 class Clicks(msgspec.Struct, array_like=True):
     keys: Texts
-    sessions: list[str]
+    sessions: Ids
     items: Texts
     times: np.ndarray  # by the client's clock
     arrivals: np.ndarray
@@ -89,9 +156,14 @@ class Clicks(msgspec.Struct, array_like=True):
         return len(self)
 
     def take(self, rows: Column) -> "Clicks":
-        sessions = list(map(self.sessions.__getitem__, rows.tolist()))
         numbers = self.times[rows], self.arrivals[rows], self.sources[rows]
-        return Clicks(self.keys.take(rows), sessions, self.items.take(rows), *numbers)
+        return Clicks(self.keys.take(rows), self.sessions.take(rows), self.items.take(rows), *numbers)
+
+    @classmethod
+    def joined(cls, parts: list["Clicks"]) -> Self:
+        keys, ids, items, *numbers = map(list, zip(*map(msgspec.structs.astuple, parts), strict=True))
+        sessions = Ids(b"".join(part.text for part in ids), np.concatenate([part.lengths for part in ids]))
+        return cls(Texts.joined(keys), sessions, Texts.joined(items), *map(np.concatenate, numbers))
 
 
 class Sessions(msgspec.Struct, array_like=True):

@@ -11,7 +11,7 @@ import duckdb
 import numpy as np
 
 from clickmine.errors import ClickmineError
-from clickmine.ingest.batches import Clicks, Texts, objects
+from clickmine.ingest.batches import Clicks, Ids, Texts, objects
 
 _BATCH = 100_000
 Fetch = Callable[[list[str], int], Iterator[list[dict[str, Any]]]]
@@ -36,13 +36,13 @@ def parquet_rows(path: Path, name: str) -> Iterator[tuple[list[str], int, Fetch]
         table = connection.read_parquet(glob.escape(str(path.resolve())), hive_partitioning=False)
         kinds = dict(zip(table.columns, map(str, table.types), strict=True))
 
-        def select(column: str) -> str:
+        def readable(column: str) -> str:
             quoted = '"' + column.replace('"', '""') + '"'
             # Python would need a time zone package to receive these.
             return f"make_timestamp(epoch_us({quoted}))" if kinds[column].startswith("TIMESTAMP") else quoted
 
         def fetch(columns: list[str], size: int) -> Iterator[list[dict[str, Any]]]:
-            chosen = table.query("source", f"SELECT {', '.join(map(select, columns))} FROM source")
+            chosen: Any = duckdb.DuckDBPyRelation.project(table, ", ".join(map(readable, columns)))
             while rows := chosen.fetchmany(size):
                 yield [dict(zip(columns, row, strict=True)) for row in rows]
 
@@ -57,7 +57,11 @@ class ClickSorter:
         connection.execute("CREATE TABLE clicks (key TEXT, session TEXT, item TEXT, time BIGINT, place BIGINT)")
 
     def add(self, clicks: Clicks) -> None:
-        texts = {"key": clicks.keys.values(), "session": objects(clicks.sessions), "item": clicks.items.values()}
+        texts = {
+            "key": clicks.keys.values(),
+            "session": objects(clicks.sessions.values()),
+            "item": clicks.items.values(),
+        }
         places = np.arange(self.count, self.count + len(clicks))
         self._connection.register("batch", texts | {"time": clicks.times, "place": places})
         self._connection.execute("INSERT INTO clicks SELECT * FROM batch")
@@ -68,7 +72,7 @@ class ClickSorter:
         while rows := self._connection.fetchmany(_BATCH):
             keys, sessions, items, times = zip(*rows, strict=True)
             moments = np.array(times, np.int64)
-            yield Clicks(Texts.of(keys), list(sessions), Texts.of(items), moments, moments, np.zeros_like(moments))
+            yield Clicks(Texts.of(keys), Ids.of(sessions), Texts.of(items), moments, moments, np.zeros_like(moments))
 
 
 @contextmanager

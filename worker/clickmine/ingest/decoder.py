@@ -6,9 +6,11 @@ from typing import Any
 
 import msgspec
 
+from clickmine.ingest.batches import Column
 from clickmine.ingest.fields import PARTITION, RECORD_KEY, Path, Shape, is_field
-from clickmine.ingest.mapper import MISSING_FIELD, TOO_LARGE, UNDECODABLE, Fault, Mapped, Mapper, Rows
+from clickmine.ingest.mapper import Mapped, Mapper
 from clickmine.ingest.settings import InputSettings
+from clickmine.ingest.values import MISSING_FIELD, TOO_LARGE, UNDECODABLE, Fault, Rows
 
 MAX_RECORD_BYTES = 16 << 20
 _MOST_NAMES = 12
@@ -25,7 +27,7 @@ class Decoder:
         self._shape = Shape(self._mapper.fields())
         self._decode = msgspec.json.Decoder(self._shape.type).decode
 
-    def decode(self, values: Sequence[Any], keys: list[Any], partitions: list[int]) -> Mapped:
+    def decode(self, values: Sequence[Any], keys: list[Any], partitions: Column) -> Mapped:
         """No value makes this raise, but an outage of the schema registry does."""
         faults: dict[int, Fault] = {}
         try:
@@ -39,7 +41,7 @@ class Decoder:
             if is_field(path):
                 return self._shape.column(records, path)
             name = path[0].name
-            return keys if name == RECORD_KEY else partitions if name == PARTITION else [name[1:]] * len(records)
+            return keys if name == RECORD_KEY else partitions.tolist() if name == PARTITION else [name[1:]] * len(keys)
 
         mapped = self._mapper.map(Rows(len(records), column, faults))
         for row, fault in faults.items():

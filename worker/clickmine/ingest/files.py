@@ -15,6 +15,7 @@ from pathlib import Path as FilePath
 from typing import IO, Any, Literal
 
 import msgspec
+import numpy as np
 from pydantic import Field
 
 from clickmine.errors import ClickmineError, did_you_mean
@@ -22,9 +23,10 @@ from clickmine.ingest.batches import NO_TIME, Clicks
 from clickmine.ingest.columns import fitted, folded, header_score
 from clickmine.ingest.decoder import MAX_RECORD_BYTES, Decoder, explain
 from clickmine.ingest.fields import RECORD_KEY, Path, is_field, spelt
-from clickmine.ingest.mapper import BAD_VALUE, MISSING_FIELD, Fault, Mapped, Mapper, Rows
+from clickmine.ingest.mapper import Mapped, Mapper
 from clickmine.ingest.session_files import SessionLines, is_comment, is_spmf, read_header
 from clickmine.ingest.settings import InputSettings
+from clickmine.ingest.values import BAD_VALUE, MISSING_FIELD, Fault, Rows
 from clickmine.settings import Settings
 
 _BATCH_ROWS, _BATCH_BYTES = 50_000, 1 << 20
@@ -163,7 +165,7 @@ class ClickFile:
             values = [lines[number - before - 1] for number in numbers]
             values = [f'{{"items":{line}}}' if line[0] == "[" else line for line in values]
             before += len(lines)
-            yield decoder.decode(values, [None] * len(values), [0] * len(values)), self._place(numbers)
+            yield decoder.decode(values, [None] * len(values), np.zeros(len(values), int)), self._place(numbers)
 
     def _parquet(self, packed: IO[bytes] | None) -> Iterator[Batch]:
         from clickmine.ingest.database import parquet_rows
@@ -177,7 +179,7 @@ class ClickFile:
                 place = self._place(range(before + 1, before + 1 + len(rows)), "row")
                 before += len(rows)
                 self.on_progress(before / total)
-                yield decoder.decode(rows, [None] * len(rows), [0] * len(rows)), place
+                yield decoder.decode(rows, [None] * len(rows), np.zeros(len(rows), int)), place
 
     def _find_header(self, sample: list[str]) -> tuple[int, str]:
         """The line and the separator that name most of what is needed; a title may stand above."""

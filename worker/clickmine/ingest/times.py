@@ -1,6 +1,7 @@
 """Times as people and programs write them, to microseconds since the epoch. No zone means UTC."""
 
 import re
+import struct
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
@@ -10,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from clickmine.ingest.batches import NO_TIME, Column
+from clickmine.ingest.batches import NO_TIME, Column, integers
 
 _EPOCH, _NAIVE_EPOCH = datetime(1970, 1, 1, tzinfo=UTC), datetime(1970, 1, 1)
 _MICROSECOND = timedelta(microseconds=1)
@@ -33,9 +34,12 @@ def _from_datetime(moment: datetime) -> int:
 
 
 def _from_numbers(numbers: Column) -> Column:
-    if not (numbers.min() >= 0 and numbers.max() < _UNIT_ENDS[-1]):
+    least, most = numbers.min(), numbers.max()
+    if not (least >= 0 and most < _UNIT_ENDS[-1]):
         raise ValueError("is out of range for an epoch time")
-    return np.rint(numbers * _MICROSECONDS[np.searchsorted(_UNIT_ENDS, numbers, "right")]).astype(np.int64)
+    low, high = _UNIT_ENDS.searchsorted((least, most), "right")
+    units = low if low == high else _UNIT_ENDS.searchsorted(numbers, "right")
+    return np.rint(numbers * _MICROSECONDS[units]).astype(np.int64)
 
 
 class TimeReader:
@@ -45,6 +49,9 @@ class TimeReader:
 
     def column(self, values: list[Any]) -> tuple[Column, dict[int, str]]:
         """The times, NO_TIME where there is none, and what is wrong with each unreadable row."""
+        with suppress(struct.error, ValueError):
+            if not self._given and (numbers := integers(values)).min() > 1:  # true and false pass for integers
+                return _from_numbers(numbers), {}
         kinds = set(map(type, values))
         if kinds <= {type(None)}:
             return np.full(len(values), NO_TIME), {}

@@ -26,6 +26,7 @@ class Stage(Protocol):
     name: str
     topics: list[str]
     reader: Reader
+    idle_seconds: float  # how long it may wait for a record
 
     @property
     def ready(self) -> bool: ...
@@ -101,7 +102,8 @@ class Loop:
             self._commit(Outbox())  # starting offsets, before anything is written
         outbox = Outbox()
         self.stage.work(time.monotonic() + CYCLE_SECONDS, outbox)
-        self._commit(outbox)
+        if not self._commit(outbox) and self.ready:
+            self.stage.reader.wait(self.stage.idle_seconds)
 
     def _start(self) -> bool:
         try:
@@ -117,11 +119,12 @@ class Loop:
         self._unstarted = set()
         return True
 
-    def _commit(self, outbox: Outbox) -> None:
+    def _commit(self, outbox: Outbox) -> bool:
+        """Returns whether there was anything to commit."""
         offsets = self.stage.seal(outbox)
         if not offsets:
             assert not outbox.records
-            return
+            return False
         # 1. A large base goes ahead in pieces, with the old offsets, so that no transaction times out.
         piece: list[Outgoing] = []
         size = 0
@@ -136,6 +139,7 @@ class Loop:
         self._transact(piece + outbox.records, offsets)
         self.committed |= {(place.topic, place.partition): place.offset for place in offsets}
         outbox.ledger.post()
+        return True
 
     def _transact(self, records: list[Outgoing], offsets: list[TopicPartition]) -> None:
         with metrics.COMMIT_TIME.labels(self.stage.name).time():

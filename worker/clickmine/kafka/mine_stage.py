@@ -58,6 +58,7 @@ class MineStage:
         self.reader = Reader(cluster, app.group(self.name), {"queued.max.messages.kbytes": 16_384})
         self.reader.on_out_of_range = self._lost_place
         self._cluster, self._plan, self._surveyor = cluster, plan, surveyor
+        self.idle_seconds = min(0.5, plan.task.snapshot_interval / 10)
         self._budget = SearchBudget(plan.task.search_memory_mb << 20)
         self._restores: dict[int, Restore] = {}
         self._tasks: dict[int, KeyTask] = {}

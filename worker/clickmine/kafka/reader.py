@@ -6,7 +6,6 @@ where librdkafka resumes after a pause or a seek: to pause is to unassign, and t
 
 import time
 from collections.abc import Callable, Iterable, Iterator
-from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,6 +23,9 @@ class Batch(NamedTuple):
     source_codes: Column
 
 
+_NOTHING = Batch([], [], np.zeros(0, np.int64))
+
+
 def _cannot_rewind(source: Source) -> None:
     raise ClickmineError(f"{source[0]}[{source[1]}] was trimmed while it was read; try again")
 
@@ -35,6 +37,7 @@ class Reader:
         self.positions: dict[Source, int] = {}
         self.at_end: set[Source] = set()
         self.fetching: set[Source] = set()
+        self._early: list[Any] = []
         self.on_out_of_range: Callable[[Source], None] = _cannot_rewind
 
     def follow(self, source: Source, offset: int) -> None:
@@ -46,6 +49,7 @@ class Reader:
         if source in self.fetching:
             self.fetching.remove(source)
             self.at_end.discard(source)
+            self._early = [one for one in self._early if (one.topic(), one.partition()) != source]
             self._consumer.incremental_unassign([TopicPartition(*source)])
 
     def resume(self, source: Source) -> None:
@@ -66,22 +70,31 @@ class Reader:
         return {(place.topic, place.partition): place for place in found}
 
     def read(self, most: int, timeout: float) -> Batch:
-        messages: list[Any] = self._consumer.consume(most, max(timeout, 0))
-        errors = list(map(Message.error, messages))
+        messages, self._early = self._early + self._consumer.consume(most, max(timeout, 0)), []
         events = []
-        if any(errors):
-            events = [message for message, error in zip(messages, errors, strict=True) if error is not None]
-            messages = list(compress(messages, [error is None for error in errors]))
-        sources: list[Any]
-        sources, codes = numbered(zip(map(Message.topic, messages), map(Message.partition, messages), strict=True))
-        last = np.zeros(len(sources), np.int64)
-        np.maximum.at(last, codes, np.arange(len(codes)))
-        for source, row in zip(sources, last.tolist(), strict=True):
+        if any(map(Message.error, messages)):
+            events = [message for message in messages if message.error() is not None]
+            messages = [message for message in messages if message.error() is None]
+        batch = Batch(messages, *self._sources_of(messages)) if messages else _NOTHING
+        last = np.zeros(len(batch.sources), np.int64)
+        np.maximum.at(last, batch.source_codes, np.arange(len(messages)))
+        for source, row in zip(batch.sources, last.tolist(), strict=True):
             self.positions[source] = messages[row].offset() + 1
             self.at_end.discard(source)
         for event in events:
             self._note(event)
-        return Batch(messages, sources, codes)
+        return batch
+
+    def _sources_of(self, messages: list[Any]) -> tuple[list[Any], Column]:
+        partitions = list(map(Message.partition, messages))
+        if len({topic for topic, _ in self.fetching}) > 1:
+            return numbered(zip(map(Message.topic, messages), partitions, strict=True))
+        numbers, codes = numbered(partitions)
+        return [(messages[0].topic(), number) for number in numbers], codes
+
+    def wait(self, seconds: float) -> None:
+        """Block until there is something to read."""
+        self._early = self._early or self._consumer.consume(1, seconds)
 
     def _note(self, event: Any) -> None:
         error, source = event.error(), (event.topic(), event.partition())

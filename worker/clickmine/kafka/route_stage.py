@@ -11,9 +11,10 @@ import numpy as np
 from confluent_kafka import KafkaException, Message, TopicPartition
 
 from clickmine.errors import ClickmineError
+from clickmine.ingest.batches import integers
 from clickmine.ingest.decoder import Decoder, explain
-from clickmine.ingest.mapper import Fault
 from clickmine.ingest.registry import RegistryDown
+from clickmine.ingest.values import Fault
 from clickmine.kafka.cluster import Cluster, warn_of
 from clickmine.kafka.reader import Batch, Reader
 from clickmine.kafka.settings import AppSettings, WorkerSettings
@@ -26,7 +27,7 @@ from clickmine.pipeline.settings import Plan
 from clickmine.telemetry import metrics
 from clickmine.telemetry.logs import log, warn_rarely
 
-_BATCH = 10_000
+_BATCH = 2000  # records whose objects fit the processor's cache
 _RECORDS_AHEAD = 500_000  # a pause discards what was prefetched, so a small lead is let pass
 _DOUBT_SECONDS = 5
 _PRODUCER_DELAY = 5_000_000
@@ -66,6 +67,7 @@ class RouteStage:
         self.reader.on_out_of_range = self._lost_place
         self._cluster, self._app, self._worker, self._plan, self._surveyor = (cluster, app, worker, plan, surveyor)
         self._router = Router(decoder, plan.partitions, plan.input.gap)
+        self.idle_seconds = min(0.5, clocks.tick(plan.input.gap) / 1e6)
         self._dirty = False
         self._readable, self._unreadable = not worker.stop_after_unreadable, 0
         self._lost: set[Source] = set()
@@ -130,16 +132,17 @@ class RouteStage:
                 doubted, deadline = True, time.monotonic() + _DOUBT_SECONDS
             elif doubted and self._readable:
                 break
+            del batch  # before the next is made, which then takes its place in the cache
         self._find_lost_places(outbox)
         self._run_quiet_clocks()
         self._hold_back_leaders()
         survey = self._surveyor.latest
-        self._router.announce(survey.partition_counts, survey.began, outbox)
+        self._router.flush(survey.partition_counts, survey.began, outbox)
         metrics.LAG.labels(self.name).set(survey.lag(self.reader.positions))
 
     def _route(self, batch: Batch, before: dict[Source, int], outbox: Outbox) -> bool:
         messages = batch.messages
-        stamps = np.fromiter(map(itemgetter(1), map(Message.timestamp, messages)), np.int64, len(messages))
+        stamps = integers(list(map(itemgetter(1), map(Message.timestamp, messages))))
         values, keys = list(map(Message.value, messages)), list(map(Message.key, messages))
         try:
             routed = self._router.route(

@@ -25,7 +25,7 @@ def session_records(sessions: Sessions) -> Iterator[Record]:
 
 
 def click_records(clicks: Clicks) -> Iterator[Record]:
-    columns = clicks.keys.values(), clicks.sessions, clicks.items.values(), clicks.times.tolist()
+    columns = clicks.keys.values(), clicks.sessions.values(), clicks.items.values(), clicks.times.tolist()
     for key, session, item, moment in zip(*columns, strict=True):
         yield key, _timed({"session": session, "item": item}, moment)
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from clickmine.jit import Array, device, kernel
 from clickmine.mining.decay import Decay, weight_of
-from clickmine.mining.words import popcount, trailing_zeros
+from clickmine.words import popcount, trailing_zeros
 
 ROW_BLOCK = 32  # with so few rows, no pair is worth ruling out
 _DENSE = 10  # from this many bits on, adding all of a word's weights under a mask is quicker
@@ -114,7 +114,9 @@ def _count_pairs(index: Bitmaps, low: int, high: int, sign: int, first_row: int,
 
 
 @kernel
-def index_sessions(index: Bitmaps, leaving: tuple[int, int], entering: tuple[int, int], first_row: int, work: Array) -> None:
+def index_sessions(
+    index: Bitmaps, leaving: tuple[int, int], entering: tuple[int, int], first_row: int, work: Array
+) -> None:
     """Take ranges of places out and in, as far as it concerns the rows from `first_row` on.
 
     Bits that leave stay set, since the next search subtracts them.

@@ -211,7 +211,9 @@ def find_changes(
         weight, _, _, total, _, start, end = rows[section][at].item()
         own = steps[section][start:end].tolist()
         items, absent = [lexicon.names[step >> 1] for step in own], [place for place in (0, -1) if own[place] & 1]
-        change = Change(_KINDS[section], items, [place % 2 for place in absent], total, weight / query.weight, recent, chance)
+        change = Change(
+            _KINDS[section], items, [place % 2 for place in absent], total, weight / query.weight, recent, chance
+        )
         if settings.containing in (None, *items):
             changes.setdefault(tuple(sorted(items)), change)
     for one, row in zip(watch.patterns, watched, strict=True):
@@ -221,5 +223,7 @@ def find_changes(
             absent = row.get("absent", [])
             kind = _KINDS[3 if absent else 2 if len(one.steps) > 1 else 0]
             changes.pop(tuple(sorted(row["items"])), None)
-            changes[one.steps] = Change(kind, row["items"], absent, row["count"], row["decayed_support"], recent, chance)
+            changes[one.steps] = Change(
+                kind, row["items"], absent, row["count"], row["decayed_support"], recent, chance
+            )
     return Changes(newest, list(changes.values()))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from clickmine.jit import Array, device, kernel
-from clickmine.mining.words import load_word, store_word
+from clickmine.words import copy_bytes, load_word, store_word
 
 _ROW_BYTES = 320  # a pattern's text, its steps aside, is shorter
 _STEP_BYTES = 12
@@ -44,14 +44,6 @@ def _phrase(out: Array, at: int, phrase: int) -> int:
     for offset in range(0, _PHRASE_WIDTH, 8):
         store_word(out, at + offset, load_word(_PHRASE_TEXT, phrase * _PHRASE_WIDTH + offset))
     return int(at + _PHRASE_LENGTHS[phrase])
-
-
-@device
-def _copy(out: Array, at: int, source: Array, start: int, end: int) -> int:
-    """A word at a time, so both arrays need seven bytes to spare."""
-    for offset in range(0, end - start, 8):
-        store_word(out, at + offset, load_word(source, start + offset))
-    return at + end - start
 
 
 @device
@@ -105,7 +97,7 @@ def write_rows(rows: Array, steps: Array, text: Array, ends: Array, layout: Layo
             return -1
         at = _phrase(out, at, _ITEMS)
         for step in steps[first : row.end]:
-            at = _copy(out, at, text, ends[np.uint64(step >> 1)], ends[np.uint64((step >> 1) + 1)])
+            at = copy_bytes(out, at, text, ends[np.uint64(step >> 1)], ends[np.uint64((step >> 1) + 1)])
             out[np.uint64(at)] = _COMMA
             at += 1
         if layout.with_absent:
@@ -116,14 +108,14 @@ def write_rows(rows: Array, steps: Array, text: Array, ends: Array, layout: Layo
                     out[at - 1] = _COMMA
         before = rows[max(number - 1, 0)]
         if number and row.count == before.count and row.weight == before.weight and row.score == before.score:
-            at = _copy(out, at - 1, out, figures, figures_end)
+            at = copy_bytes(out, at - 1, out, figures, figures_end)
         else:
             figures, at = at - 1, _integer(out, _phrase(out, at - 1, _COUNT), int(row.count))
             at = _phrase(out, _share(out, _phrase(out, at, _SUPPORT), row.count / layout.sessions), _DECAYED)
             decayed, decayed_end = at, _share(out, at, row.weight / layout.weight)
             at = _phrase(out, decayed_end, _SCORE)
             same = row.score == row.weight
-            at = _copy(out, at, out, decayed, decayed_end) if same else _share(out, at, row.score / layout.weight)
+            at = copy_bytes(out, at, out, decayed, decayed_end) if same else _share(out, at, row.score / layout.weight)
             figures_end = at
         if layout.with_base:
             at = _integer(out, _phrase(out, at, _BASE), int(row.base_count))

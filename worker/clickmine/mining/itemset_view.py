@@ -105,11 +105,15 @@ class ItemsetView:
             self._start_over(len(new))
         self._rows[new] = np.arange(first_row, first_row + len(new)) % len(self._bits)
         self._items = np.concatenate([self._items, new])
-        index_sessions(self._index(), (0, 0), (slide.first - self._origin, slide.total - self._origin), first_row, SCRATCH.rows)
+        index_sessions(
+            self._index(), (0, 0), (slide.first - self._origin, slide.total - self._origin), first_row, SCRATCH.rows
+        )
 
     def _start_over(self, items: int) -> None:
         slide, window = self._slide, self._window
-        budget = _FREE_BITMAP_BYTES + _BITMAP_BYTES_A_CLICK * (window.start_of(slide.total) - window.start_of(slide.first))
+        budget = _FREE_BITMAP_BYTES + _BITMAP_BYTES_A_CLICK * (
+            window.start_of(slide.total) - window.start_of(slide.first)
+        )
         rows = min(items * 4 // 3 + ROW_BLOCK - 1, MOST_ROWS, 4 * budget // (slide.total - slide.first + 1))
         rows = max(1, rows // ROW_BLOCK) * ROW_BLOCK
         self._bits, self._pairs = np.zeros((0, 0), np.int64), np.zeros((rows, rows), np.int32)

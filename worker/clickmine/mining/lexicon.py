@@ -6,6 +6,7 @@ import msgspec
 import numpy as np
 
 from clickmine.jit import Array
+from clickmine.words import SPARE
 
 
 class Lexicon(NamedTuple):
@@ -22,7 +23,7 @@ class Lexicon(NamedTuple):
         names = list(map(names_by_id.__getitem__, ranked))
         quoted = list(map(msgspec.json.encode, names))
         ends = np.cumsum([0, *map(len, quoted)])
-        return Lexicon(np.array(ranked, np.int32), names, np.frombuffer(b"".join([*quoted, bytes(8)]), np.uint8), ends)
+        return Lexicon(np.array(ranked, np.int32), names, np.frombuffer(b"".join([*quoted, SPARE]), np.uint8), ends)
 
     def ranks(self, id_count: int) -> Array:
         """Each id's rank, or -1."""

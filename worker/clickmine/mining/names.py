@@ -10,13 +10,11 @@ import msgspec
 import numpy as np
 
 from clickmine.jit import Array, device, kernel, record
-from clickmine.mining.words import load_word
+from clickmine.words import SPARE, copy_bytes, digest_of, leading_bytes, same_bytes
 
 NAME = record(head=np.int64, start=np.int64, length=np.int32)
 SIZES = record(names=np.int64, text=np.int64, sessions=np.int64, clicks=np.int64)
 DONE, NEEDS_ROOM, NOT_TEXT = range(3)
-_MIX = 0x2545F4914F6CDD1D
-_PADDING = bytes(8)  # text is read a word at a time
 
 
 def _plain(value: object) -> str:
@@ -41,11 +39,6 @@ def _header(data: Array, at: int, short: int, most: int, wide: int, narrowest: i
     return length, at + 1 + width
 
 
-@device
-def _word(data: Array, at: int, left: int) -> int:
-    return load_word(data, at) & ~(np.int64(-1) << (4 * min(left, 8)) << (4 * min(left, 8)))
-
-
 @kernel
 def _look_up(data: Array, table: Array, names: Array, text: Array, sizes: Array, codes: Array, lengths: Array) -> int:
     """Give each click its text's index in `names`, adding those that are new."""
@@ -59,16 +52,12 @@ def _look_up(data: Array, table: Array, names: Array, text: Array, sizes: Array,
             length, at = _header(data, at, 0xA0, 31, 0xDB, 1)
             if length < 0:
                 return NOT_TEXT
-            digest = head = _word(data, at, length)
-            for offset in range(8, length, 8):
-                digest = (digest ^ digest >> 29) * _MIX + _word(data, at + offset, length - offset)
-            slot = (digest ^ digest >> 32) * _MIX >> 32 & mask
+            head, slot = leading_bytes(data, at, length), digest_of(data, at, length, 0) & mask
             while table[np.uint64(slot)]:
                 name = names[np.uint64(table[np.uint64(slot)])]
-                same = name.head == head and name.length == length
-                for offset in range(8, length if same else 0, 8):
-                    same &= _word(text, name.start + offset, length - offset) == _word(data, at + offset, length - offset)
-                if same:
+                if (name.head == head) & (name.length == length) and same_bytes(
+                    text, name.start + 8, data, at + 8, length - 8
+                ):
                     break
                 slot = (slot + 1) & mask
             else:
@@ -77,9 +66,7 @@ def _look_up(data: Array, table: Array, names: Array, text: Array, sizes: Array,
                 used.names = table[slot] = used.names + 1
                 name = names[used.names]
                 name.head, name.start, name.length = head, used.text, length
-                for offset in range(length):
-                    text[used.text + offset] = data[at + offset]
-                used.text += length
+                used.text = copy_bytes(text, used.text, data, at, at + length)
             codes[np.uint64(click)] = table[np.uint64(slot)]
             at += length
         lengths[used.sessions] = count
@@ -103,7 +90,7 @@ class NameTable:
 
     def encode(self, sessions: list[Any], id_of: Callable[[str], int]) -> tuple[Array, Array]:
         """The clicks' ids, and the lengths of the sessions that have any. Raises TypeError unless all is text."""
-        data = np.frombuffer(_pack(sessions) + _PADDING, np.uint8)
+        data = np.frombuffer(_pack(sessions) + SPARE, np.uint8)
         codes, lengths = np.empty(len(data), np.int32), np.empty(len(sessions), np.int64)
         while True:
             sizes = np.array([(self._count, self._text_used, 0, 0)], SIZES)
@@ -113,7 +100,9 @@ class NameTable:
                 break
             more_names = count + 1 == len(self._names)
             grow = outcome == NEEDS_ROOM
-            self._allocate(len(self._names) << 2 * (grow and more_names), len(self._text) << 2 * (grow and not more_names))
+            self._allocate(
+                len(self._names) << 2 * (grow and more_names), len(self._text) << 2 * (grow and not more_names)
+            )
             if outcome == NOT_TEXT:
                 raise TypeError
         if count > self._count:

@@ -8,7 +8,7 @@ from clickmine.mining.query import INFORMATIVE, NSP_DS, Query
 from clickmine.mining.rows import sort
 from clickmine.mining.scratch import END, FIRST_MATCH, GAP, KINDS, LATER, NEXT, REST, Tally
 from clickmine.mining.tree import ROOT, Tree, TreeFull, add_match, position_of, tally_matches, touch
-from clickmine.mining.words import trailing_zeros
+from clickmine.words import trailing_zeros
 
 _BAND = 4  # cells are kept down to this fraction of the weight that matters, so most steps need no scan
 _LONG_TAIL = 8  # a shorter common tail has too few subsequences to be worth pruning

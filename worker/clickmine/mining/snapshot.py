@@ -90,7 +90,9 @@ class Snapshot:
             sizes, size = np.empty(len(rows), np.int64), 0
             if len(rows):
                 layout = Layout(found.sessions, found.weight, found.half_frequent_below, number >= 2, number == 3)
-                size = write_rows(rows, steps, found.lexicon.text, found.lexicon.ends, layout, SCRATCH.text[used:], sizes)
+                size = write_rows(
+                    rows, steps, found.lexicon.text, found.lexicon.ends, layout, SCRATCH.text[used:], sizes
+                )
             if size < 0:
                 SCRATCH.text = np.empty(4 * len(SCRATCH.text), np.uint8)
                 return self._write()

@@ -46,10 +46,13 @@ class Vocabulary(dict[str, int]):
         self._table = self._table or NameTable()
         return self._table.encode(sessions, self.__getitem__)
 
+    @property
+    def overgrown(self) -> bool:
+        """Whether it is worth looking for unused ids."""
+        return 4 * len(self) > 5 * self._size_at_check
+
     def keep_only(self, used: Array) -> None:
         """Release the other ids for reuse, once they are a third of all."""
-        if 4 * len(self) <= 5 * self._size_at_check:
-            return
         self._size_at_check, unused = len(self), np.ones(len(self.names), bool)
         unused[used] = unused[self.permanent] = unused[self._free] = False
         if 3 * np.count_nonzero(unused) <= len(self):
@@ -123,7 +126,8 @@ class Window:
         self.starts = self.starts[kept.start : kept.stop + 1] - gone
         self._times = self._times[kept].copy()
         self.base = number
-        self.vocabulary.keep_only(self.clicks)
+        if self.vocabulary.overgrown:
+            self.vocabulary.keep_only(self.clicks)
 
     def columns(self) -> SessionColumns:
         """The window and the sessions that wait."""

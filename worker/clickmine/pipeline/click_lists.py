@@ -5,45 +5,45 @@ from typing import NamedTuple
 import numpy as np
 
 from clickmine.jit import Array, device, kernel, record
+from clickmine.pipeline.session_table import Table, id_order, release
 
 NONE = 0  # click 0 is never used
 NEVER = (1 << 63) - 1
 
-CLICK = record(time=np.int64, arrival=np.int64, serial=np.int64, source=np.int32, previous=np.int32, slot=np.int64)
-SLOT = record(newest=np.int32, count=np.int32)
+CLICK = record(time=np.int64, arrival=np.int64, serial=np.int64, source=np.int32, previous=np.int32, item=np.int64)
 POOL = record(free=np.int64, used=np.int64, serial=np.int64, count=np.int64)
-CLOSED = record(slot=np.int64, length=np.int64, arrival=np.int64, by_length=np.bool_)
+CLOSED = record(slot=np.int64, key=np.int64, length=np.int64, arrival=np.int64, by_length=np.bool_)
 
 
 class Lists(NamedTuple):
     clicks: Array
-    slots: Array
     due: Array  # by slot: an arrival in its earliest run of arrivals, which can't end before that
     pool: Array
 
 
 @kernel
-def link(lists: Lists, gap: int, most_clicks: int, new: Array, places: Array) -> None:
+def link(
+    lists: Lists, slots: Array, gap: int, most_clicks: int, columns: tuple[Array, ...], items: Array, places: Array
+) -> None:
     """Add clicks, and note where each one went."""
-    pool = lists.pool[0]
-    for row in range(len(new)):
+    pool, (times, arrivals, sources, owners) = lists.pool[0], columns
+    for row in range(len(items)):
         if pool.free != NONE:
             place, pool.free = pool.free, lists.clicks[pool.free].previous
         else:
             pool.used += 1
             place = pool.used
-        lists.clicks[place] = new[row]
-        click, slot = lists.clicks[place], lists.slots[new[row].slot]
-        due = lists.due[click.slot]
+        click, slot, due = lists.clicks[place], slots[owners[row]], lists.due[owners[row]]
+        click.time, click.arrival, click.source, click.item = times[row], arrivals[row], sources[row], items[row]
         if slot.count >= most_clicks:
-            lists.due[click.slot] = -NEVER
+            lists.due[owners[row]] = -NEVER
         elif slot.count == 0 or not (0 <= due - click.arrival <= gap or click.arrival - gap > due):
-            lists.due[click.slot] = click.arrival
+            lists.due[owners[row]] = click.arrival
         click.serial, click.previous, slot.newest = pool.serial, slot.newest, place
         slot.count += 1
         pool.serial += 1
         places[row] = place
-    pool.count += len(new)
+    pool.count += len(items)
 
 
 @device
@@ -70,16 +70,16 @@ def _order(clicks: Array, places: Array, by_time: bool) -> None:
 
 @kernel
 def close(
-    lists: Lists, chosen: Array, before: int, gap: int, most_clicks: int, places: Array, closed: Array
-) -> tuple[int, int]:
+    lists: Lists, table: Table, chosen: Array, before: int, gap: int, most_clicks: int, out: Array, closed: Array
+) -> int:
     """Close the chosen slots' runs of arrivals that ended before a time, or reached the most clicks.
 
-    Writes the sessions to `closed`, and their clicks in order to `places`. Returns both counts.
+    Writes the sessions to `closed` and counts them. `out` gets their clicks' places, items and serials, in order.
     """
-    clicks, pool = lists.clicks, lists.pool[0]
+    clicks, pool, places = lists.clicks, lists.pool[0], out[0]
     sessions = done = 0
     for number in chosen:
-        slot = lists.slots[number]
+        slot = table.slots[number]
         end, place = done + slot.count, slot.newest
         for at in range(end - 1, done - 1, -1):
             places[at], place = place, clicks[place].previous
@@ -100,14 +100,52 @@ def close(
                 click = clicks[places[at]]
                 if at == done or click.time - clicks[places[at - 1]].time > gap:
                     session = closed[sessions]
-                    session.slot, session.length, session.arrival = number, 0, last_arrival
+                    session.slot, session.key, session.length, session.arrival = number, slot.key, 0, last_arrival
                     session.by_length = too_long and at == done
                     sessions += 1
                 closed[sessions - 1].length += 1
-                click.slot, click.previous, pool.free = -1, pool.free, places[at]
+                out[1, at], out[2, at] = click.item, click.serial
+                click.item, click.previous, pool.free = -1, pool.free, places[at]
             done = stop
         slot.newest, slot.count = NONE, end - done
         for place in places[done:end]:
             clicks[place].previous, slot.newest = slot.newest, place
+        if not slot.count:
+            release(table, number)
     pool.count -= done
-    return sessions, done
+    return sessions
+
+
+@kernel
+def order_ties(table: Table, closed: Array, order: Array) -> None:
+    """Sessions with one last arrival go by id, and those of one id stay as they were closed."""
+    start = 0
+    while start < len(order):
+        end = start + 1
+        while end < len(order) and closed[order[end]].arrival == closed[order[start]].arrival:
+            end += 1
+        stride = (end - start + 1) // 3
+        while stride:
+            for at in range(start + stride, end):
+                while at - stride >= start:
+                    one, other = order[at - stride], order[at]
+                    if (id_order(table, closed[one].slot, closed[other].slot) or one - other) < 0:
+                        break
+                    order[at - stride], order[at] = other, one
+                    at -= stride
+            stride = 0 if stride == 1 else (stride // 3) | 1
+        start = end
+
+
+@kernel
+def renumber(lists: Lists, table: Table, out: Array) -> None:
+    """Number the clicks afresh, slot by slot, and write them out as columns."""
+    end = 0
+    for slot in table.slots[: table.sizes[0].slots]:
+        place, end = slot.newest, end + slot.count
+        for at in range(end - 1, end - 1 - slot.count, -1):
+            click = lists.clicks[place]
+            click.serial, place = at, click.previous
+            out[0, at], out[1, at], out[2, at], out[3, at] = slot.key, slot.start, slot.length, click.item
+            out[4, at], out[5, at], out[6, at] = click.time, click.arrival, click.source
+    lists.pool[0].serial = end

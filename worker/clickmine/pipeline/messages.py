@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 import msgspec
 
 from clickmine.ingest.batches import Clicks, Sessions
-from clickmine.ingest.mapper import CAUSES, Fault
+from clickmine.ingest.values import CAUSES, Fault
 from clickmine.pipeline.clocks import Clocks
 from clickmine.telemetry import metrics
 

@@ -1,45 +1,25 @@
 """Clicks that wait for their session to end."""
 
+import secrets
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from clickmine.ingest.batches import MAX_SESSION_CLICKS, Clicks, Sessions, Texts, spans
+from clickmine.ingest.batches import MAX_SESSION_CLICKS, Clicks, Ids, Sessions, Texts, compacted, spans
 from clickmine.jit import Array, with_room
-from clickmine.pipeline.click_lists import CLICK, CLOSED, NEVER, POOL, SLOT, Lists, close, link
+from clickmine.mining.window import Vocabulary
+from clickmine.pipeline.click_lists import CLICK, CLOSED, NEVER, POOL, Lists, close, link, order_ties, renumber
+from clickmine.pipeline.session_table import NO_SLOT, SIZES, SLOT, Table, find_slots, refill
+from clickmine.words import SPARE
 
 _BATCH = 1 << 20
-Name = tuple[str, str]  # key and session id
 
 
 class Closed(NamedTuple):
     sessions: Sessions
     serials: Array  # of their clicks
     too_long: int
-
-
-class _Slots(dict[Name, int]):
-    def __init__(self) -> None:
-        self.names: list[Name] = []
-        self.free: list[int] = []
-
-    def __missing__(self, name: Name) -> int:
-        if self.free:
-            slot = self.free.pop()
-            self.names[slot] = name
-        else:
-            slot = len(self.names)
-            self.names.append(name)
-        self[name] = slot
-        return slot
-
-    def release(self, slots: list[int]) -> None:
-        names = self.names
-        for slot in slots:
-            del self[names[slot]]
-            names[slot] = ("", "")
-        self.free += slots
 
 
 class OpenSessions:
@@ -50,33 +30,49 @@ class OpenSessions:
 
     def __init__(self, gap: int) -> None:
         self._gap = gap
-        self._slots = _Slots()
-        self._items = np.zeros(0, object)
-        self._lists = Lists(np.zeros(0, CLICK), np.zeros(0, SLOT), np.zeros(0, np.int64), np.zeros(1, POOL))
+        self._keys, self._items = Vocabulary(), Vocabulary()
+        self._lists = Lists(np.zeros(0, CLICK), np.zeros(0, np.int64), np.zeros(1, POOL))
+        self._table = Table(np.zeros(0, SLOT), np.zeros(0, np.int32), np.zeros(0, np.uint8), np.zeros(1, SIZES))
+        # Clients choose the ids, and must not be able to choose their chains.
+        self._table.sizes["free"], self._table.sizes["seed"] = NO_SLOT, secrets.randbits(62)
 
     def __len__(self) -> int:
-        return len(self._slots)
+        return int(self._table.sizes[0].live)
 
     @property
     def click_count(self) -> int:
         return int(self._lists.pool[0].count)
 
+    @property
+    def id_bytes(self) -> int:
+        return int(self._table.sizes[0].live_text)
+
     def add(self, clicks: Clicks, serials: Array | None = None) -> None:
         """A restore passes the serials that the clicks had."""
-        new = np.empty(len(clicks), CLICK)
-        names = zip(clicks.keys.values().tolist(), clicks.sessions, strict=True)
-        new["slot"] = np.fromiter(map(self._slots.__getitem__, names), np.int64, len(new))
-        new["time"], new["arrival"], new["source"] = clicks.times, clicks.arrivals, clicks.sources
-        old, slots, room = self._lists, len(self._slots.names), self.click_count + len(new) + 1
-        self._lists = Lists(
-            with_room(old.clicks, room), with_room(old.slots, slots), with_room(old.due, slots), old.pool
-        )
-        self._items = with_room(self._items, room)
-        places = np.empty(len(new), np.int64)
-        link(self._lists, self._gap, MAX_SESSION_CLICKS, new, places)
-        self._items[places] = clicks.items.values()
+        self._make_room(len(clicks), len(clicks.sessions.text))
+        keys = self._keys.encode(clicks.keys.names).take(clicks.keys.codes)
+        items = self._items.encode(clicks.items.names).take(clicks.items.codes)
+        slots, places = np.empty((2, len(clicks)), np.int64)
+        find_slots(self._table, keys, clicks.sessions.padded(), clicks.sessions.lengths, slots)
+        columns = clicks.times, clicks.arrivals, clicks.sources, slots
+        link(self._lists, self._table.slots, self._gap, MAX_SESSION_CLICKS, columns, items, places)
         if serials is not None:
             self._lists.clicks["serial"][places] = serials
+
+    def _make_room(self, clicks: int, id_bytes: int) -> None:
+        lists, table = self._lists, self._table
+        if self._items.overgrown:
+            self._items.keep_only(lists.clicks["item"][lists.clicks["item"] >= 0])
+        if self._keys.overgrown:
+            self._keys.keep_only(table.slots["key"][table.slots["count"] > 0])
+        slots = with_room(table.slots, len(self) + clicks)
+        room = with_room(lists.clicks, self.click_count + clicks + 1)
+        self._lists = Lists(room, with_room(lists.due, len(slots)), lists.pool)
+        if slots is not table.slots or table.sizes[0].text + id_bytes + len(SPARE) > len(table.text):
+            chains = np.full(1 << len(slots).bit_length(), NO_SLOT, np.int32)
+            text = np.zeros(2 * (self.id_bytes + id_bytes) + len(SPARE), np.uint8)
+            self._table = Table(slots, chains, text, table.sizes)
+            refill(self._table, table.text)
 
     def continue_from(self, serial: int) -> None:
         self._lists.pool[0].serial = serial
@@ -91,38 +87,33 @@ class OpenSessions:
         return self._close(np.argpartition(self._due(), count - 1)[:count], NEVER) if count else None
 
     def _due(self) -> Array:
-        return self._lists.due[: len(self._slots.names)]
+        return self._lists.due[: self._table.sizes[0].slots]
 
     def _close(self, chosen: Array, before: int) -> Closed | None:
         if not len(chosen):
             return None
-        counts = self._lists.slots["count"]
-        places = np.empty(counts[chosen].sum(), np.int64)
-        closed = np.empty(len(places), CLOSED)
-        count, click_count = close(self._lists, chosen, before, self._gap, MAX_SESSION_CLICKS, places, closed)
+        out = np.empty((3, self._table.slots["count"][chosen].sum()), np.int64)
+        closed = np.empty(out.shape[1], CLOSED)
+        count = close(self._lists, self._table, chosen, before, self._gap, MAX_SESSION_CLICKS, out, closed)
         if not count:
             return None
-        closed, places = closed[:count], places[:click_count]
-        keys, ids = zip(*map(self._slots.names.__getitem__, closed["slot"].tolist()), strict=True)
-        self._slots.release(chosen[counts[chosen] == 0].tolist())
-        by_id = np.array(sorted(range(count), key=ids.__getitem__))
-        order = by_id[np.argsort(closed["arrival"][by_id], kind="stable")]
-        lengths, names = closed["length"], Texts.of(keys)
-        places = places[spans((lengths.cumsum() - lengths)[order], lengths[order])]
-        items = Texts.of(self._items[places].tolist())
-        self._items[places] = None
-        sessions = Sessions(Texts(names.names, names.codes[order]), lengths[order], items, closed["arrival"][order])
-        return Closed(sessions, self._lists.clicks["serial"][places], int(closed["by_length"].sum()))
+        closed, (_, items, serials) = closed[:count], out
+        order = np.argsort(closed["arrival"])
+        order_ties(self._table, closed, order)
+        lengths = closed["length"]
+        rows = spans((lengths.cumsum() - lengths)[order], lengths[order])
+        keys = Texts(*compacted(self._keys.names, closed["key"][order]))
+        sessions = Sessions(
+            keys, lengths[order], Texts(*compacted(self._items.names, items[rows])), closed["arrival"][order]
+        )
+        return Closed(sessions, serials[: len(rows)], int(closed["by_length"].sum()))
 
     def renumbered_clicks(self) -> Iterator[Clicks]:
         """All the clicks, whose serials start again from 0."""
-        clicks = self._lists.clicks
-        live = 1 + np.flatnonzero(clicks["slot"][1 : self._lists.pool[0].used + 1] >= 0)
-        live = live[np.argsort(clicks["serial"][live], kind="stable")]
-        clicks["serial"][live] = np.arange(len(live))
-        self.continue_from(len(live))
-        for start in range(0, len(live), _BATCH):
-            places = live[start : start + _BATCH]
-            keys, ids = zip(*map(self._slots.names.__getitem__, clicks["slot"][places].tolist()), strict=True)
-            numbers = (clicks["time"][places], clicks["arrival"][places], clicks["source"][places].astype(np.int64))
-            yield Clicks(Texts.of(keys), list(ids), Texts.of(self._items[places].tolist()), *numbers)
+        columns = np.empty((7, self.click_count), np.int64)
+        renumber(self._lists, self._table, columns)
+        for start in range(0, self.click_count, _BATCH):
+            keys, id_starts, id_lengths, items, *numbers = columns[:, start : start + _BATCH]
+            ids = Ids.gathered(self._table.text, id_starts, id_lengths)
+            keys, items = Texts(*compacted(self._keys.names, keys)), Texts(*compacted(self._items.names, items))
+            yield Clicks(keys, ids, items, *numbers)

@@ -7,7 +7,7 @@ import numpy as np
 
 from clickmine.ingest.batches import NO_TIME, Clicks, Column, Sessions
 from clickmine.ingest.decoder import Decoder
-from clickmine.ingest.mapper import TOO_LARGE, Fault
+from clickmine.ingest.values import TOO_LARGE, Fault
 from clickmine.pipeline import codec
 from clickmine.pipeline.clocks import Clocks, Source, tick
 from clickmine.pipeline.messages import MAX_INTERNAL_BYTES, Outbox, Outgoing, Shuffle
@@ -42,19 +42,20 @@ class Router:
         self._decoder, self._partitions, self._tick = decoder, partitions, tick(gap)
         self._told: dict[Source, int] = {}
         self._written: set[int] = set()
+        self._clicks: list[Clicks] = []
 
     def forget(self, source: Source) -> None:
         self.clocks.pop(source, None)
         self._told.pop(source, None)
 
     def route(self, records: Records, now: int, outbox: Outbox) -> Routed:
-        """If the decoder raises, nothing has changed."""
+        """Clicks wait for `flush`. If the decoder raises, nothing has changed."""
         values, keys, live = records.values, records.keys, np.arange(len(records.values))
-        if None in values:
+        if not all(values):
             live = np.flatnonzero([value is not None for value in values])
             values, keys = [values[row] for row in live], [keys[row] for row in live]
-        partitions = np.array([partition for _, partition in records.sources])[records.source_codes[live]]
-        mapped = self._decoder.decode(values, keys, partitions.tolist())
+        partitions = np.array([partition for _, partition in records.sources]).take(records.source_codes.take(live))
+        mapped = self._decoder.decode(values, keys, partitions)
         arrivals = self._arrivals(records, now)
         outbox.ledger.count(metrics.RECORDS, len(arrivals))
         outbox.ledger.count(_TOMBSTONES, len(arrivals) - len(live))
@@ -68,12 +69,17 @@ class Router:
             if isinstance(batch, Clicks):
                 batch.arrivals = arrivals[rows]
                 batch.sources = np.array(list(map(_rank_of, records.sources)))[records.source_codes[rows]]
-            owners = np.array([owner_of(key, self._partitions) for key in batch.keys.names])[batch.keys.codes]
-            for owner in np.flatnonzero(np.bincount(owners)).tolist():
-                share = np.flatnonzero(owners == owner)
-                part = batch if len(share) == len(batch) else batch.take(share)
-                faults |= self._write(owner, part, rows[share], arrivals, outbox)
+                self._clicks.append(batch)
+                continue
+            for place in self._send(batch, arrivals[rows], outbox):
+                faults[int(rows[place])] = Fault(TOO_LARGE, f"a session's items take over {MAX_INTERNAL_BYTES:,} bytes")
         return Routed(len(values) - len(faults), faults)
+
+    def _send(self, batch: Clicks | Sessions, arrivals: Column, outbox: Outbox) -> list[int]:
+        """Returns the rows that are too large for a record."""
+        owners = np.array([owner_of(key, self._partitions) for key in batch.keys.names]).take(batch.keys.codes)
+        shares = [(owner, np.flatnonzero(owners == owner)) for owner in np.flatnonzero(np.bincount(owners)).tolist()]
+        return [row for owner, rows in shares for row in self._write(owner, batch, rows, arrivals, outbox)]
 
     def _arrivals(self, records: Records, now: int) -> Column:
         arrivals = np.minimum(np.where(records.timestamps < 0, now // 1000, records.timestamps), now // 1000) * 1000
@@ -84,9 +90,8 @@ class Router:
             self.clocks[source] = int(arrivals[rows[-1]])
         return arrivals
 
-    def _write(
-        self, owner: int, batch: Clicks | Sessions, rows: Column, arrivals: Column, outbox: Outbox
-    ) -> dict[int, Fault]:
+    def _write(self, owner: int, whole: Clicks | Sessions, rows: Column, arrivals: Column, outbox: Outbox) -> list[int]:
+        batch = whole if len(rows) == len(whole) else whole.take(rows)
         shuffle = Shuffle(self._partitions, int(arrivals[rows].min()))
         if isinstance(batch, Clicks):
             shuffle.clicks = batch
@@ -97,19 +102,20 @@ class Router:
             outbox.records.append(Outgoing("shuffle", owner, None, codec.versioned(body)))
             outbox.ledger.count(metrics.CLICKS.labels("route"), batch.click_count)
             self._written.add(owner)
-            return {}
+            return []
         if len(batch) == 1:
-            return {int(rows[0]): Fault(TOO_LARGE, f"a session's items take over {MAX_INTERNAL_BYTES:,} bytes")}
-        faults: dict[int, Fault] = {}
-        for half in np.array_split(np.arange(len(batch)), 2):
-            faults |= self._write(owner, batch.take(half), rows[half], arrivals, outbox)
-        return faults
+            return rows.tolist()
+        pieces = np.array_split(rows, min(len(rows), len(body) * 9 // 8 // MAX_INTERNAL_BYTES + 1))
+        return [row for piece in pieces for row in self._write(owner, whole, piece, arrivals, outbox)]
 
-    def announce(self, partition_counts: dict[str, int], counted_at: int, outbox: Outbox) -> None:
-        """Send the clocks after the clicks that they cover: to the tasks written to, and each tick to all.
+    def flush(self, partition_counts: dict[str, int], counted_at: int, outbox: Outbox) -> None:
+        """Send the clicks, then the clocks that cover them: to the tasks written to, and each tick to all.
 
         No clock passes the time at which the partitions were counted, since one may have been added since.
         """
+        if self._clicks:
+            clicks, self._clicks = Clicks.joined(self._clicks), []
+            self._send(clicks, clicks.arrivals, outbox)
         readings = {source: min(clock, counted_at) for source, clock in self.clocks.items()}
         owners, self._written = self._written, set()
         if any(reading - self._told.get(source, 0) >= self._tick for source, reading in readings.items()):

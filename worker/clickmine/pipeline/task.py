@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from clickmine.ingest.batches import MAX_SESSION_CLICKS, Sessions
-from clickmine.ingest.mapper import TOO_MANY_KEYS, Fault
+from clickmine.ingest.values import TOO_MANY_KEYS, Fault
 from clickmine.mining.miner import Miner
 from clickmine.mining.snapshot import Snapshot
 from clickmine.pipeline import codec
@@ -243,4 +243,4 @@ class KeyTask:
 
     def _size(self) -> int:
         """Roughly the bytes of a base, which tells when the state has shrunk."""
-        return 100 + 40 * self.open.click_count + self._windows_size
+        return 100 + (20 + self.open.id_bytes // max(1, len(self.open))) * self.open.click_count + self._windows_size

@@ -1,11 +1,14 @@
-"""Machine instructions that Numba has no name for. Each has a plain twin, for when the JIT is off."""
+"""Working a machine word at a time. Each instruction has a plain twin, which runs when the JIT is off."""
 
 from typing import Any
 
 import numba
 import numpy as np
 
-from clickmine.jit import Array
+from clickmine.jit import Array, device
+
+SPARE = bytes(8)  # follows text that is read or written a word at a time
+_MIX = 0x2545F4914F6CDD1D
 
 
 def popcount(bits: int) -> int:
@@ -14,6 +17,11 @@ def popcount(bits: int) -> int:
 
 def trailing_zeros(bits: int) -> int:
     return (int(bits) & -int(bits)).bit_length() - 1 if bits else 64
+
+
+def product(one: int, other: int) -> int:
+    """Wraps around at 64 bits."""
+    return (int(one) * int(other) + (1 << 63)) % (1 << 64) - (1 << 63)
 
 
 def load_word(data: Array, at: int) -> int:
@@ -40,6 +48,11 @@ def _lower_trailing_zeros(context: Any, builder: Any, signature: Any, arguments:
     return builder.cttz(arguments[0], context.get_constant(numba.boolean, False))
 
 
+@numba.extending.lower_builtin(product, numba.int64, numba.int64)  # type: ignore[untyped-decorator]
+def _lower_product(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return builder.mul(*arguments)
+
+
 @numba.extending.lower_builtin(load_word, numba.types.Array, numba.int64)  # type: ignore[untyped-decorator]
 def _lower_load_word(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return builder.load(_word_pointer(context, builder, signature, arguments), align=1)
@@ -53,5 +66,38 @@ def _lower_store_word(context: Any, builder: Any, signature: Any, arguments: Any
 
 numba.extending.type_callable(popcount)(lambda _: lambda bits: numba.int64)
 numba.extending.type_callable(trailing_zeros)(lambda _: lambda bits: numba.int64)
+numba.extending.type_callable(product)(lambda _: lambda one, other: numba.int64)
 numba.extending.type_callable(load_word)(lambda _: lambda data, at: numba.int64)
 numba.extending.type_callable(store_word)(lambda _: lambda data, at, word: numba.none)
+
+
+@device
+def leading_bytes(data: Array, at: int, count: int) -> int:
+    """Up to eight."""
+    return load_word(data, at) & ~(np.int64(-1) << (4 * min(count, 8)) << (4 * min(count, 8)))
+
+
+@device
+def digest_of(data: Array, at: int, length: int, seed: int) -> int:
+    """31 bits."""
+    for offset in range(0, length, 8):
+        seed = product(seed ^ leading_bytes(data, at + offset, length - offset), _MIX)
+        seed ^= seed >> 32
+    return product(seed, _MIX) >> 32 & 0x7FFFFFFF
+
+
+@device
+def same_bytes(one: Array, one_at: int, other: Array, other_at: int, length: int) -> bool:
+    differing = 0
+    for offset in range(0, length, 8):
+        left = length - offset
+        differing |= leading_bytes(one, one_at + offset, left) ^ leading_bytes(other, other_at + offset, left)
+    return differing == 0
+
+
+@device
+def copy_bytes(out: Array, at: int, source: Array, start: int, end: int) -> int:
+    """Returns where the copy ends."""
+    for offset in range(0, end - start, 8):
+        store_word(out, at + offset, load_word(source, start + offset))
+    return at + end - start
