@@ -1,5 +1,6 @@
 """The `clickmine` command."""
 
+import ctypes
 import gc
 import os
 import sys
@@ -14,6 +15,8 @@ from clickmine.cli.options import with_settings
 from clickmine.cli.terminal import tell
 from clickmine.errors import ClickmineError, SettingsError
 from clickmine.telemetry.logs import log
+
+_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 for _command in (run.run, mine.mine, replay.replay, generate.generate):
@@ -38,11 +41,19 @@ def _announce_compiling() -> None:
     (log.info if log.handlers else tell)(message)
 
 
-def main() -> None:
-    jit.on_first_compile(_announce_compiling)
+def _tune_memory() -> None:
     # Batches make many short-lived objects and no cycles, so frequent collections would be pure cost.
     gc.freeze()
     gc.set_threshold(200_000, 10, 100)
+    # glibc would hand each batch's arrays back to the system, and fault them in again for the next.
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(_MMAP_THRESHOLD, 32 << 20)
+        mallopt(_TRIM_THRESHOLD, 64 << 20)
+
+
+def main() -> None:
+    jit.on_first_compile(_announce_compiling)
+    _tune_memory()
     try:
         status = app(standalone_mode=False)
         sys.stdout.flush()

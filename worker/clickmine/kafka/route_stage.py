@@ -63,7 +63,7 @@ class RouteStage:
         decoder: Decoder,
     ) -> None:
         self.topics = list(worker.input)
-        self.reader = Reader(cluster, app.group(self.name))
+        self.reader = Reader(cluster, app.group(self.name), {"queued.min.messages": 30_000})
         self.reader.on_out_of_range = self._lost_place
         self._cluster, self._app, self._worker, self._plan, self._surveyor = (cluster, app, worker, plan, surveyor)
         self._router = Router(decoder, plan.partitions, plan.input.gap)

@@ -95,11 +95,14 @@ def _add_group(index: Groups, tally: Tally, length: int, digest: int) -> int:
 
 
 @device
-def _group_of(index: Groups, tally: Tally, session: Array) -> int:
-    clicks, start, length, digest = index.clicks, index.sizes[0].clicks, len(session), 0
-    for offset in range(length):
-        clicks[np.uint64(start + offset)] = session[offset]
-        digest = ((digest + int(session[offset]) + 1) * _MIX) & _MASK
+def _group_of(index: Groups, tally: Tally, session: Array, longest_run: int) -> int:
+    clicks, start, length, digest, run, last = index.clicks, index.sizes[0].clicks, 0, 0, 0, -1
+    for offset in range(len(session)):
+        item = int(session[offset])
+        run, last = run * (item == last) + 1, item
+        clicks[np.uint64(start + length)] = item
+        length += run <= longest_run
+        digest = ((digest + item + 1) * _MIX) & _MASK if run <= longest_run else digest
     digest = ((digest ^ (digest >> 15)) * _MIX >> 20) & _MASK
     slot = digest & (len(index.table) - 1)
     while index.table[slot]:
@@ -107,7 +110,7 @@ def _group_of(index: Groups, tally: Tally, session: Array) -> int:
         if group.digest == digest and group.end - group.start == length:
             same = True
             for offset in range(length):
-                same &= clicks[np.uint64(group.start + offset)] == session[offset]
+                same &= clicks[np.uint64(group.start + offset)] == clicks[np.uint64(start + offset)]
             if same:
                 return int(index.table[slot] - 1)
         slot = (slot + 1) & (len(index.table) - 1)
@@ -116,8 +119,8 @@ def _group_of(index: Groups, tally: Tally, session: Array) -> int:
 
 
 @kernel
-def slide_groups(index: Groups, tally: Tally, slide: Slide, clicks: Array, starts: Array, base: int) -> int:
-    """Returns the length of the longest group."""
+def slide_groups(index: Groups, tally: Tally, slide: Slide, clicks: Array, starts: Array, base: int, longest_run: int) -> int:
+    """Returns the length of the longest group. No pattern can tell a run of one item from one as long as itself."""
     sizes = index.sizes[0]
     for at in range(sizes.changed):
         group = index.groups[index.changed[at]]
@@ -127,7 +130,7 @@ def slide_groups(index: Groups, tally: Tally, slide: Slide, clicks: Array, start
     for number in range(slide.old_first, slide.first):
         _change(index, index.ring[number % len(index.ring)], -1, -weight_of(slide.decay, slide.epoch_end, number))
     for number in range(slide.old_total, slide.total):
-        member_of = _group_of(index, tally, clicks[starts[number - base] : starts[number - base + 1]])
+        member_of = _group_of(index, tally, clicks[starts[number - base] : starts[number - base + 1]], longest_run)
         index.ring[number % len(index.ring)] = member_of
         _change(index, member_of, 1, weight_of(slide.decay, slide.epoch_end, number))
     return int(sizes.longest)

@@ -29,7 +29,7 @@ class Search:
     def __init__(self, settings: MiningSettings, window: Window, watch: Watch) -> None:
         self._settings, self._window, self._watch, self._decay = settings, window, watch, settings.weighting()
         self._sets = ItemsetView(window) if settings.itemsets else None
-        self._sequences = SequenceView(window, settings.step) if settings.sequences else None
+        self._sequences = SequenceView(window, settings.step, settings.max_length or UNLIMITED) if settings.sequences else None
         self._views = [view for view in (self._sets, self._sequences) if view]
         vocabulary = window.vocabulary
         self._goals = vocabulary.keep(settings.goals if settings.negation == "informative" else ())

@@ -11,8 +11,8 @@ from clickmine.mining.window import Window
 
 
 class SequenceView:
-    def __init__(self, window: Window, step: int) -> None:
-        self._window, self._step = window, step
+    def __init__(self, window: Window, step: int, max_length: int) -> None:
+        self._window, self._step, self._max_length = window, step, max_length
         self._tree, self._groups = trees.empty_tree(), empty_groups(1, 1, 1)
 
     @property
@@ -48,7 +48,7 @@ class SequenceView:
 
     def _slide(self, slide: Slide) -> int:
         window = self._window
-        return slide_groups(self._groups, SCRATCH.tally, slide, window.clicks, window.starts, window.base)
+        return slide_groups(self._groups, SCRATCH.tally, slide, window.clicks, window.starts, window.base, self._max_length)
 
     def search(self, query: Query) -> Section:
         while True:  # a repeated search finds its earlier scans in the tree

@@ -9,6 +9,7 @@ from clickmine.pipeline.session_table import Table, id_order, release
 
 NONE = 0  # click 0 is never used
 NEVER = (1 << 63) - 1
+_AHEAD = 64
 
 CLICK = record(time=np.int64, arrival=np.int64, serial=np.int64, source=np.int32, previous=np.int32, item=np.int64)
 POOL = record(free=np.int64, used=np.int64, serial=np.int64, count=np.int64)
@@ -18,6 +19,7 @@ CLOSED = record(slot=np.int64, key=np.int64, length=np.int64, arrival=np.int64, 
 class Lists(NamedTuple):
     clicks: Array
     due: Array  # by slot: an arrival in its earliest run of arrivals, which can't end before that
+    free: Array  # a stack of unused clicks
     pool: Array
 
 
@@ -28,8 +30,9 @@ def link(
     """Add clicks, and note where each one went."""
     pool, (times, arrivals, sources, owners) = lists.pool[0], columns
     for row in range(len(items)):
-        if pool.free != NONE:
-            place, pool.free = pool.free, lists.clicks[pool.free].previous
+        if pool.free:
+            pool.free -= 1
+            place = int(lists.free[pool.free])
         else:
             pool.used += 1
             place = pool.used
@@ -68,6 +71,16 @@ def _order(clicks: Array, places: Array, by_time: bool) -> None:
         stride = 0 if stride == 1 else (stride // 3) | 1
 
 
+@device
+def _fetch(clicks: Array, slots: Array, chosen: Array, work: Array) -> None:
+    """Walk several lists side by side, so that their cache misses overlap."""
+    for at in range(len(chosen)):
+        work[at] = slots[chosen[at]].newest
+    for _ in range(8):
+        for at in range(len(chosen)):
+            work[at] = clicks[np.uint64(work[at])].previous
+
+
 @kernel
 def close(
     lists: Lists, table: Table, chosen: Array, before: int, gap: int, most_clicks: int, out: Array, closed: Array
@@ -78,12 +91,16 @@ def close(
     """
     clicks, pool, places = lists.clicks, lists.pool[0], out[0]
     sessions = done = 0
-    for number in chosen:
+    for turn, number in enumerate(chosen):
+        if turn % _AHEAD == 0:
+            _fetch(clicks, table.slots, chosen[turn : turn + _AHEAD], out[0, done:])
         slot = table.slots[number]
-        end, place = done + slot.count, slot.newest
+        end, place, in_order = done + slot.count, slot.newest, True
         for at in range(end - 1, done - 1, -1):
-            places[at], place = place, clicks[place].previous
-        _order(clicks, places[done:end], False)
+            click, earlier = clicks[place], clicks[clicks[place].previous]
+            in_order &= (at == done) | ((earlier.arrival < click.arrival) & (earlier.time <= click.time))
+            places[at], place = place, click.previous
+        _order(clicks, places[done : done if in_order else end], False)
         lists.due[number] = NEVER
         while done < end:
             stop = done + 1
@@ -95,7 +112,7 @@ def close(
             if last_arrival >= before and not too_long:
                 lists.due[number] = last_arrival
                 break
-            _order(clicks, places[done:stop], True)
+            _order(clicks, places[done : done if in_order else stop], True)
             for at in range(done, stop):
                 click = clicks[places[at]]
                 if at == done or click.time - clicks[places[at - 1]].time > gap:
@@ -105,7 +122,8 @@ def close(
                     sessions += 1
                 closed[sessions - 1].length += 1
                 out[1, at], out[2, at] = click.item, click.serial
-                click.item, click.previous, pool.free = -1, pool.free, places[at]
+                click.item, lists.free[pool.free] = -1, places[at]
+                pool.free += 1
             done = stop
         slot.newest, slot.count = NONE, end - done
         for place in places[done:end]:
@@ -138,10 +156,13 @@ def order_ties(table: Table, closed: Array, order: Array) -> None:
 
 
 @kernel
-def renumber(lists: Lists, table: Table, out: Array) -> None:
+def renumber(lists: Lists, table: Table, live: Array, out: Array) -> None:
     """Number the clicks afresh, slot by slot, and write them out as columns."""
     end = 0
-    for slot in table.slots[: table.sizes[0].slots]:
+    for turn, number in enumerate(live):
+        if turn % _AHEAD == 0:
+            _fetch(lists.clicks, table.slots, live[turn : turn + _AHEAD], out[0, end:])
+        slot = table.slots[number]
         place, end = slot.newest, end + slot.count
         for at in range(end - 1, end - 1 - slot.count, -1):
             click = lists.clicks[place]

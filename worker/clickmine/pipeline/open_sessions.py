@@ -31,7 +31,7 @@ class OpenSessions:
     def __init__(self, gap: int) -> None:
         self._gap = gap
         self._keys, self._items = Vocabulary(), Vocabulary()
-        self._lists = Lists(np.zeros(0, CLICK), np.zeros(0, np.int64), np.zeros(1, POOL))
+        self._lists = Lists(np.zeros(0, CLICK), np.zeros(0, np.int64), np.zeros(0, np.int32), np.zeros(1, POOL))
         self._table = Table(np.zeros(0, SLOT), np.zeros(0, np.int32), np.zeros(0, np.uint8), np.zeros(1, SIZES))
         # Clients choose the ids, and must not be able to choose their chains.
         self._table.sizes["free"], self._table.sizes["seed"] = NO_SLOT, secrets.randbits(62)
@@ -67,7 +67,7 @@ class OpenSessions:
             self._keys.keep_only(table.slots["key"][table.slots["count"] > 0])
         slots = with_room(table.slots, len(self) + clicks)
         room = with_room(lists.clicks, self.click_count + clicks + 1)
-        self._lists = Lists(room, with_room(lists.due, len(slots)), lists.pool)
+        self._lists = Lists(room, with_room(lists.due, len(slots)), with_room(lists.free, len(room)), lists.pool)
         if slots is not table.slots or table.sizes[0].text + id_bytes + len(SPARE) > len(table.text):
             chains = np.full(1 << len(slots).bit_length(), NO_SLOT, np.int32)
             text = np.zeros(2 * (self.id_bytes + id_bytes) + len(SPARE), np.uint8)
@@ -111,7 +111,7 @@ class OpenSessions:
     def renumbered_clicks(self) -> Iterator[Clicks]:
         """All the clicks, whose serials start again from 0."""
         columns = np.empty((7, self.click_count), np.int64)
-        renumber(self._lists, self._table, columns)
+        renumber(self._lists, self._table, np.flatnonzero(self._table.slots["count"]), columns)
         for start in range(0, self.click_count, _BATCH):
             keys, id_starts, id_lengths, items, *numbers = columns[:, start : start + _BATCH]
             ids = Ids.gathered(self._table.text, id_starts, id_lengths)

@@ -59,11 +59,8 @@ class Head(msgspec.Struct, array_like=True):
 
 
 def _framed(changes: Iterable[Change]) -> memoryview:
-    stream = bytearray()
-    for change in changes:
-        body = codec.encode(change)
-        stream += len(body).to_bytes(8, "little") + body
-    return memoryview(stream)
+    bodies = map(codec.encode, changes)
+    return memoryview(b"".join(part for body in bodies for part in (len(body).to_bytes(8, "little"), body)))
 
 
 def _unframed(stream: memoryview) -> Iterator[Change]:
