@@ -157,6 +157,15 @@ class App:
     def flush(self):
         assert self.producer.flush(PATIENCE) == 0
 
+    def transactional(self, name):
+        producer = Producer(self.config | {"transactional.id": name, "transaction.timeout.ms": 600_000})
+        producer.init_transactions(PATIENCE)
+        return producer
+
+    def in_sync(self):
+        topics = self.admin.list_topics(timeout=30).topics.values()
+        return all(len(one.isrs) == len(one.replicas) for topic in topics for one in topic.partitions.values())
+
     def send_sessions(self, sessions, key="shop"):
         self.send(({"items": session} for session in sessions), key)
 

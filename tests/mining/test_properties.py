@@ -22,6 +22,8 @@ SETTINGS = st.fixed_dictionaries(
         "negation": st.sampled_from(["informative", "informative", "nsp-ds", "none"]),
         "goals": st.sampled_from([[], [], ["a"], ["b", "never"]]),
         "threshold": st.sampled_from(["share", "share", "tdmcs"]),
+        "containing": st.sampled_from([None, None, None, "a", "c", "d1"]),
+        "watch": st.sampled_from([[], ["a !b", "!a", "b"], ["!c a !never b !a", "a a d1"]]),
     }
 )
 
@@ -49,6 +51,16 @@ def test_every_snapshot_agrees_with_the_twin(chosen, seed):
     assert [snapshot.total for snapshot in snapshots] == list(range(chosen["step"], len(kept) + 1, chosen["step"]))
     for snapshot in [*rng.sample(snapshots, min(2, len(snapshots))), miner.snapshot()]:
         assert_agrees(snapshot.to_dict(), kept[: snapshot.total])
+
+
+@given(SETTINGS, st.integers(0, 2**32))
+@settings(max_examples=40)
+def test_long_runs_of_one_item_agree_with_the_twin(chosen, seed):
+    rng = random.Random(seed)
+    sessions = [[item for item in rng.choices("abc", k=2) for _ in range(rng.randint(1, 6))] for _ in range(30)]
+    miner = Miner(**chosen)
+    miner.extend(sessions)
+    assert_agrees(miner.snapshot().to_dict(), sessions)
 
 
 @given(SETTINGS, st.sampled_from([5, 6, None]), st.integers(0, 2**32))

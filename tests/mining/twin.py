@@ -107,7 +107,15 @@ class Twin:
 
     def against_base(self, members, base, baseline):
         count = len(self.matching(base))
-        return self.figures(members, base_count=count, confidence=len(members) / count, baseline=baseline)
+        return self.figures(members, base_count=count, confidence=count and len(members) / count, baseline=baseline)
+
+    def watched(self, pattern):
+        present = [step for step in pattern if not step[1]]
+        baseline = math.prod(1 - self.support(item) for item, absent in pattern if absent)
+        if len(present) == len(pattern):
+            present, baseline = present[:-1], self.support(pattern[-1][0])
+        found = self.against_base(self.matching(pattern), present, baseline)
+        return {field: value for field, value in found.items() if field != "half_frequent"}
 
     def sequences(self):
         return {
@@ -148,7 +156,8 @@ def assert_agrees(snapshot, sessions):
     twin = Twin(sessions, snapshot["settings"])
     assert snapshot["window"]["sessions"] == len(twin.sessions)
     for name in SECTIONS:
-        expected, listed = getattr(twin, name)(), snapshot[name]["patterns"]
+        expected, listed, wanted = getattr(twin, name)(), snapshot[name]["patterns"], twin.settings["containing"]
+        expected = {steps: figures for steps, figures in expected.items() if wanted in (None, *dict(steps))}
         best = sorted((figures["score"] for figures in expected.values()), reverse=True)
         best = best[: snapshot["settings"]["max_patterns"]]
         assert snapshot[name]["truncated"] == (len(best) < len(expected)), name
@@ -157,3 +166,6 @@ def assert_agrees(snapshot, sessions):
             figures = {field: value for field, value in pattern.items() if field not in ("items", "absent")}
             assert figures == pytest.approx(expected.get(steps_of(pattern), {}), rel=1e-6), (name, pattern)
         assert [pattern["score"] for pattern in listed] == pytest.approx(best, rel=1e-6), name
+    for pattern in snapshot["watched"]["patterns"]:
+        figures = {field: value for field, value in pattern.items() if field not in ("items", "absent")}
+        assert figures == pytest.approx(twin.watched(steps_of(pattern)), rel=1e-6, abs=1e-9), pattern

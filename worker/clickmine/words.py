@@ -4,6 +4,7 @@ from typing import Any
 
 import numba
 import numpy as np
+from numba.core import cgutils
 
 from clickmine.jit import Array, device
 
@@ -34,8 +35,10 @@ def store_word(data: Array, at: int, word: int) -> None:
 
 
 def _word_pointer(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    start = builder.gep(context.make_array(signature.args[0])(context, builder, arguments[0]).data, [arguments[1]])
-    return builder.bitcast(start, context.get_value_type(numba.int64).as_pointer())
+    array, at = context.make_array(signature.args[0])(context, builder, arguments[0]), arguments[1]
+    for index in (at, builder.add(at, at.type(7))) if context.enable_boundscheck else ():
+        cgutils.do_boundscheck(context, builder, index, array.nitems)
+    return builder.bitcast(builder.gep(array.data, [at]), context.get_value_type(numba.int64).as_pointer())
 
 
 @numba.extending.lower_builtin(popcount, numba.int64)  # type: ignore[untyped-decorator]
@@ -74,7 +77,7 @@ numba.extending.type_callable(store_word)(lambda _: lambda data, at, word: numba
 @device
 def leading_bytes(data: Array, at: int, count: int) -> int:
     """Up to eight."""
-    return load_word(data, at) & ~(np.int64(-1) << (4 * min(count, 8)) << (4 * min(count, 8)))
+    return int(load_word(data, at) & ~(np.int64(-1) << (4 * min(count, 8)) << (4 * min(count, 8))))
 
 
 @device

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from clickmine import jit
-from clickmine.cli import demo, generate, mine, replay, run
+from clickmine.cli import demo, generate, inspect, mine, query, replay, reset, run, show, view
 from clickmine.cli.options import with_settings
 from clickmine.cli.terminal import tell
 from clickmine.errors import ClickmineError, SettingsError
@@ -19,7 +19,17 @@ from clickmine.telemetry.logs import log
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
-for _command in (run.run, mine.mine, replay.replay, generate.generate):
+for _command in (
+    run.run,
+    mine.mine,
+    inspect.inspect,
+    replay.replay,
+    show.show,
+    query.query,
+    view.view,
+    reset.reset,
+    generate.generate,
+):
     app.command()(with_settings(_command))
 app.command()(demo.demo)
 

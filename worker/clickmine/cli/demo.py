@@ -2,6 +2,8 @@
 
 import logging
 import math
+import threading
+import webbrowser
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -26,18 +28,23 @@ from clickmine.kafka.settings import AppSettings, ClusterSettings, WorkerSetting
 from clickmine.kafka.topics import LEAST_RECORD_LIMIT, ROLES, Layout
 from clickmine.kafka.worker import Worker
 from clickmine.mining.settings import MiningSettings
-from clickmine.mining.spelling import steps_of
 from clickmine.mining.tables import coverage, percent, tables
 from clickmine.pipeline.settings import Plan
 from clickmine.pipeline.warm_up import warm_up
+from clickmine.report.gallery import Gallery
+from clickmine.report.page import page_server
 from clickmine.telemetry.logs import start_logging
+from clickmine.telemetry.server import serving
 
 _TOPIC, _APP = "clicks", AppSettings.of(app_id="demo")
-_PLAN = Plan(MiningSettings.of(window=6000, step=1000, goals=["checkout"]), InputSettings.of(session_gap="500ms"))
+_PLAN = Plan(
+    MiningSettings.of(window=6000, step=1000, goals=["checkout"], watch=["cart !checkout"]),
+    InputSettings.of(session_gap="500ms"),
+)
 _SESSIONS_A_SECOND = 1000
 
 
-def _snapshots(seconds: float) -> Iterator[dict[str, Any]]:
+def _snapshots(seconds: float) -> Iterator[bytes]:
     """Run librdkafka's embedded broker, a worker and the shop, whose checkout breaks halfway."""
     host = Producer({"test.mock.num.brokers": 1, "log_level": 0})
     broker = next(iter(host.list_topics(timeout=10).brokers.values()))
@@ -58,7 +65,7 @@ def _snapshots(seconds: float) -> Iterator[dict[str, Any]]:
                 send_clicks, Sender(connection, _TOPIC), _SESSIONS_A_SECOND, seconds, outage, worker.stop
             )
             while not (shop.done() or mining.done()):
-                yield from (msgspec.json.decode(message.value()) for message in reader.read(10, 0.1).messages)
+                yield from (message.value() for message in reader.read(10, 0.1).messages)
         finally:
             worker.stop.set()
         mining.result()
@@ -66,25 +73,40 @@ def _snapshots(seconds: float) -> Iterator[dict[str, Any]]:
 
 
 def _abandonment(snapshot: dict[str, Any]) -> str:
-    for pattern in snapshot["negative_sequences"]["patterns"]:
-        if steps_of(pattern) == (("cart", False), ("checkout", True)):
-            counts = f"{pattern['count']:,} of {pattern['base_count']:,} carts"
-            return f"cart !checkout: {counts} were abandoned ({percent(pattern['confidence'])})"
-    return ""
+    pattern = snapshot["watched"]["patterns"][0]
+    counts = f"{pattern['count']:,} of {pattern['base_count']:,} carts abandoned"
+    return f"cart !checkout: {counts} ({percent(pattern['confidence'])})"
 
 
-def demo(seconds: Annotated[float, typer.Option(min=5, help="How long the shop is open.")] = 15) -> None:
-    """Watch the real worker mine a generated shop, on an embedded broker."""
-    start_logging(logging.ERROR)
-    warm_up(_PLAN.mining)
-    out.print("A generated shop sends clicks to an embedded Kafka broker, and a worker mines them.")
-    out.print("Part of the way through, the shop's checkout breaks.\n")
+def _watch(seconds: float, gallery: Gallery) -> None:
     last = None
     with Live(console=out, auto_refresh=False) as live:
-        for last in _snapshots(seconds):
+        for text in _snapshots(seconds):
+            last = msgspec.json.decode(text)
+            gallery.add(last["key"], (last["window"]["total"],), text)
             live.console.print(f"{last['window']['total']:>7,} sessions  {_abandonment(last)}")
-            shown = [table for table in tables(last, 4) if not table.title.startswith("Items")]
+            shown = [table for table in tables(last, 4) if not table.title.startswith(("Items", "Watched"))]
             live.update(Group(Text(), Text(coverage(last), "bold"), *map(drawn, shown), Text()), refresh=True)
     if not last:
         raise ClickmineError("the demo ended before its first snapshot; try more --seconds")
-    out.print("Next, try your own data: clickmine mine FILE")
+
+
+def demo(
+    seconds: Annotated[float, typer.Option(min=5, help="How long the shop is open.")] = 15,
+    view: Annotated[bool, typer.Option("--view", help="Also open the live page, and keep it until Ctrl-C.")] = False,
+) -> None:
+    """Watch the real worker mine a generated shop, on an embedded broker."""
+    start_logging(logging.ERROR)
+    warm_up(_PLAN.mining)
+    out.print("A generated shop sends clicks to an embedded broker, and a worker mines them.")
+    out.print("Part of the way through, the shop's checkout breaks.\n")
+    gallery = Gallery()
+    if not view:
+        _watch(seconds, gallery)
+        return out.print("Next, try `clickmine demo --view`, or your own data: clickmine mine FILE")
+    with serving(page_server(gallery, None)) as port:
+        out.print(f"The page is at {(address := f'http://127.0.0.1:{port}/')}")
+        threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+        _watch(seconds, gallery)
+        out.print(f"The shop has closed. The page stays at {address} until you press Ctrl-C.")
+        threading.Event().wait()

@@ -1,25 +1,27 @@
 """clickmine mine"""
 
 import sys
-from typing import Annotated, Any
+from pathlib import Path
+from typing import Annotated
 
 import typer
 
+from clickmine.cli import present as how
 from clickmine.cli.options import Given
-from clickmine.cli.terminal import out, print_json, progress, report, tell
+from clickmine.cli.terminal import progress, tell
 from clickmine.errors import ClickmineError, SettingsError
 from clickmine.ingest.files import FileSettings, open_file
 from clickmine.ingest.settings import InputSettings
 from clickmine.ingest.times import TimeReader
 from clickmine.mining.settings import MAX_WINDOW, MiningSettings
 from clickmine.pipeline.offline import between, sessions_of
-from clickmine.pipeline.windows import SearchBudget, Windows
+from clickmine.pipeline.windows import SearchBudget, Windows, never_seen
+from clickmine.report.gallery import Gallery
+from clickmine.report.page import standalone
 
 File = Annotated[str, typer.Argument(help="CSV, TSV, JSON Lines, Parquet, SPMF or a session a line; - for stdin.")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, a line each.")]
-Top = Annotated[int, typer.Option(min=1, help="Rows in each table.")]
 
-_FEW_PATTERNS = 5
+_KEYS_ON_A_PAGE = 100
 
 
 def _moment(flag: str, text: str | None) -> int | None:
@@ -29,15 +31,15 @@ def _moment(flag: str, text: str | None) -> int | None:
         raise SettingsError(f"{flag}: write {text!r} as 2024-05-31 or 2024-05-31T14:00+02:00") from None
 
 
-def _advise(snapshots: list[dict[str, Any]], settings: MiningSettings) -> None:
-    sections = ("itemsets", "sequences", "negative_sequences")
-    if max(sum(len(snapshot[name]["patterns"]) for name in sections) for snapshot in snapshots) >= _FEW_PATTERNS:
-        return
-    floor = settings.min_count / max(snapshot["window"]["sessions"] for snapshot in snapshots)
-    if settings.min_support > floor:
-        tell(f"Few patterns qualify. Try a lower --min-support, such as {max(settings.min_support / 5, floor):.1g}.")
-    elif settings.min_count > 1:
-        tell(f"Few patterns qualify. With so few sessions, lower --min-count ({settings.min_count}) and --min-support.")
+def _write_page(path: Path, gallery: Gallery, windows: Windows) -> None:
+    keys = sorted(windows.miners, key=lambda key: -windows.miners[key].window.total)
+    try:
+        path.write_bytes(standalone(gallery, keys[:_KEYS_ON_A_PAGE]))
+    except OSError as error:
+        raise ClickmineError(f"can't write {path}: {error.strerror}") from None
+    tell(
+        f"Wrote {path}" + f", with the {_KEYS_ON_A_PAGE} largest of {len(keys):,} keys" * (len(keys) > _KEYS_ON_A_PAGE)
+    )
 
 
 def mine(
@@ -45,34 +47,48 @@ def mine(
     mining: Annotated[Given, MiningSettings],
     reading: InputSettings,
     options: FileSettings,
-    as_json: AsJson = False,
-    top: Top = 10,
+    as_json: how.AsJson = False,
+    as_csv: how.AsCsv = False,
+    html: Annotated[Path | None, typer.Option(help="Also write a self-contained page to this file.")] = None,
+    top: how.Top = 10,
+    sort: how.Sort = how.Order.score,
+    pattern: how.OnePattern = None,
     since: Annotated[str | None, typer.Option(help="Only sessions that end at or after this time.")] = None,
     until: Annotated[str | None, typer.Option(help="Only sessions that end before this time.")] = None,
 ) -> None:
     """Mine a file, without Kafka. --window all takes the whole file, without decay."""
-    whole = str(mining.get("window")).lower() == "all"
+    if as_csv and (as_json or pattern):
+        raise SettingsError("--csv goes with neither --json nor --pattern")
+    if html and html.exists() and Path(file).exists() and html.samefile(file):
+        raise SettingsError(f"--html would overwrite {file}; name another file")
+    whole, mining = str(mining.get("window")).lower() == "all", mining | how.counting(pattern)
     settings = MiningSettings.of(**({"decay": "none"} | mining | {"window": MAX_WINDOW} if whole else mining))
     period = _moment("--since", since), _moment("--until", until)
-    windows = Windows(settings, SearchBudget())
+    windows, gallery = Windows(settings, SearchBudget()), Gallery()
+    each_step = (as_json or html) and not whole and pattern is None
     with open_file(file, reading, options) as source, progress(source, "Mining", not (as_json and sys.stdout.isatty())):
-        source.sets_only, source.on_bad_row = not settings.sequences, tell
+        source.sets_only, source.on_bad_row = not settings.sequences and not settings.watch, tell
         for sessions in sessions_of(source):
             if sessions := between(sessions, *period):
                 windows.queue(sessions)
-            while as_json and not whole and windows.waiting_since:
-                if snapshot := windows.advance()[1]:
-                    print_json(snapshot.to_json())
+            while each_step and windows.waiting_since:
+                if (step := windows.advance()[1]) and as_json:
+                    how.print_snapshot(step, sort)
+                if step and html:
+                    gallery.add(step.key, (step.total, 0), step.to_json())
             windows.skip_waiting()
     if not windows.miners:
         raise ClickmineError(f"{source.name} has no sessions" + " in that period" * (period != (None, None)))
     for miner in windows.miners.values() if whole else ():
         miner.settings = MiningSettings.of(**{"decay": "none"} | mining | {"window": miner.window.total})
-    if as_json:
-        for snapshot in windows.final_snapshots():
-            print_json(snapshot.to_json())
-        return
-    snapshots = [snapshot.to_dict() for snapshot in windows.final_snapshots()]
-    for found in snapshots:
-        out.print(report(found, top))
-    _advise(snapshots, settings)
+    for warning in never_seen(list(windows.miners.values())).values():
+        tell(f"warning: {warning}")
+    finals = list(windows.final_snapshots())
+    if html:
+        for final in finals:
+            gallery.add(final.key, (final.total, 1), final.to_json())
+        _write_page(html, gallery, windows)
+    if pattern is None:
+        return how.present(finals, as_json, as_csv, top, sort)
+    for final in finals:
+        how.present_count(windows.miners[final.key], as_json)

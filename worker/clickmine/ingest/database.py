@@ -33,8 +33,9 @@ def _database(doing: str) -> Iterator[duckdb.DuckDBPyConnection]:
 def parquet_rows(path: Path, name: str) -> Iterator[tuple[list[str], int, Fetch]]:
     """The columns, the number of rows, and a way to read some columns in batches."""
     with _database(f"reading {name}") as connection:
-        table = connection.read_parquet(glob.escape(str(path.resolve())), hive_partitioning=False)
-        kinds = dict(zip(table.columns, map(str, table.types), strict=True))
+        table, file = "read_parquet(?, hive_partitioning = false)", [glob.escape(str(path.resolve()))]
+        kinds = {column: kind for column, kind, *_ in connection.execute(f"DESCRIBE FROM {table}", file).fetchall()}
+        [(count,)] = connection.execute(f"SELECT count(*) FROM {table}", file).fetchall()
 
         def readable(column: str) -> str:
             quoted = '"' + column.replace('"', '""') + '"'
@@ -42,11 +43,11 @@ def parquet_rows(path: Path, name: str) -> Iterator[tuple[list[str], int, Fetch]
             return f"make_timestamp(epoch_us({quoted}))" if kinds[column].startswith("TIMESTAMP") else quoted
 
         def fetch(columns: list[str], size: int) -> Iterator[list[dict[str, Any]]]:
-            chosen: Any = duckdb.DuckDBPyRelation.project(table, ", ".join(map(readable, columns)))
-            while rows := chosen.fetchmany(size):
+            connection.execute(f"SELECT {', '.join(map(readable, columns))} FROM {table}", file)
+            while rows := connection.fetchmany(size):
                 yield [dict(zip(columns, row, strict=True)) for row in rows]
 
-        yield table.columns, len(table), fetch
+        yield list(kinds), count, fetch
 
 
 class ClickSorter:

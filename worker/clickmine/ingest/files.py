@@ -45,14 +45,37 @@ class FileSettings(Settings):
     skip_bad_rows: bool = Field(False, description="Report each row that can't be read and go on, not stop.")
 
 
+class _Sampled(Exception):
+    pass
+
+
 class ClickFile:
     """A file that can be read more than once. Its batches raise ClickmineError for what can't be read."""
 
     def __init__(self, path: FilePath, name: str, settings: InputSettings, options: FileSettings) -> None:
         self.path, self.name, self.settings, self._options = path, name, settings, options
+        self._sampling = False
         self.sets_only = False  # whether the order within a session may be unknown
         self.on_progress: Callable[[float], None] = lambda share: None
         self.on_bad_row: Callable[[str], None] = lambda message: None
+
+    def sample(self) -> list[Any]:
+        """Some records as plain objects, or a table's header as one. Empty for a file of sessions."""
+        self._sampling = True
+        try:
+            next(self.batches(), None)
+        except _Sampled as sampled:
+            return sampled.args[0]
+        finally:
+            self._sampling = False
+        return []
+
+    def _fit(self, settings: InputSettings, sample: list[Any], *, flat: bool) -> list[str]:
+        if self._sampling:
+            raise _Sampled(sample)
+        columns = list(dict.fromkeys(name for value in sample if isinstance(value, dict) for name in value))
+        self.settings = fitted(settings, columns, self.name, flat=flat)
+        return columns
 
     def batches(self) -> Iterator[Mapped]:
         try:
@@ -91,7 +114,8 @@ class ClickFile:
             if magic == b"PAR1" or self._options.file_format == "parquet":
                 yield from self._parquet(None if binary is raw else binary)
                 return
-            for batch in self._text(io.TextIOWrapper(binary, "utf-8-sig")):
+            text = io.TextIOWrapper(binary, "utf-8-sig")  # closes the file when it goes
+            for batch in self._text(text):
                 self.on_progress(raw.tell() / size)
                 yield batch
 
@@ -138,8 +162,7 @@ class ClickFile:
             yield mapper.map_lists(parser.split(lines, place), parser.named), place
 
     def _objects(self, settings: InputSettings, sample: list[Any]) -> Decoder:
-        columns = list(dict.fromkeys(name for value in sample if isinstance(value, dict) for name in value))
-        self.settings = fitted(settings, columns, self.name, flat=False)
+        columns = self._fit(settings, sample, flat=False)
         for setting in {"key", "time"} & settings.model_fields_set if not settings.format else ():
             wanted = [path[0].name for path in Mapper(self.settings).fields([setting])]
             if wanted and columns and not set(wanted) & set(columns):
@@ -211,7 +234,7 @@ class ClickFile:
         reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
         try:
             header = [cell.strip() for cell in next(reader)]
-            self.settings = fitted(self.settings, header, self.name, flat=True)
+            self._fit(self.settings, [dict.fromkeys(header)], flat=True)
             mapper = Mapper(self.settings)
             places = self._column_places(mapper, header)
             while chunk := [(cells, skipped + reader.line_num) for cells in islice(reader, _BATCH_ROWS)]:

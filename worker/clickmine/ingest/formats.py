@@ -2,13 +2,13 @@
 
 from typing import Any
 
-_ASSETS = r"(?i)^/.*\.(?:avif|css|eot|gif|ico|jpe?g|js|map|mjs|otf|png|svg|ttf|webp|woff2?)$"
+ASSETS = r"(?i)^/.*\.(?:avif|css|eot|gif|ico|jpe?g|js|map|mjs|otf|png|svg|ttf|webp|woff2?)$"
 _GA4_PARAMETER = "event_params[key={}].value.{}_value"
 
 
 def _format(*noise: str, **settings: Any) -> dict[str, Any]:
     # These tools key their topics by visitor, if at all, which would give each visitor a window.
-    return {"key": "=all", "paths_only": True, "drop": (_ASSETS, f"^(?:{'|'.join(noise)})$"), **settings}
+    return {"key": "=all", "paths_only": True, "drop": (ASSETS, f"^(?:{'|'.join(noise)})$"), **settings}
 
 
 def _segment(session: str) -> dict[str, Any]:

@@ -153,7 +153,7 @@ class Field:
                     texts = [text or (other and mark + other) for text, other in zip(texts, others, strict=True)]
             parts.append(texts)
         if all(map(all, parts)):
-            return Ids.of(list(map("\x1f".join, zip(*parts, strict=True))))  # type: ignore[arg-type]
+            return Ids.of(list(map("\x1f".join, zip(*parts, strict=True))))
         return Ids.of(["\x1f".join(filter(None, row)) if row[0] else "" for row in zip(*parts, strict=True)])
 
     def _texts(self, rows: Rows, values: list[Any]) -> list[Text]:

@@ -13,7 +13,7 @@ from confluent_kafka import Consumer, KafkaError, KafkaException, Message, Topic
 
 from clickmine.errors import ClickmineError
 from clickmine.ingest.batches import Column, numbered
-from clickmine.kafka.cluster import TIMEOUT, Cluster, client, explained, failure, is_denied, warn_of
+from clickmine.kafka.cluster import TIMEOUT, Cluster, client, failure, is_denied, warn_of
 from clickmine.pipeline.clocks import Source
 
 
@@ -111,23 +111,24 @@ class Reader:
         else:
             warn_of(error)
 
-    def read_all(self, sources: list[Source], *, committed_end: bool = False) -> Iterator[Any]:
-        """What the partitions hold now. They are followed from there on."""
-        with explained(f"read {sources[0][0]}"):
-            ends, starts = self._cluster.ends(sources, committed=committed_end), self._cluster.starts(sources)
-        for source in sources:
+    def between(self, starts: dict[Source, int], ends: dict[Source, int]) -> Iterator[Any]:
+        """The records of some ranges of offsets. Follows nothing else meanwhile."""
+        for source in ends:
             self.follow(source, starts[source])
-        yield from self.read_to(ends)
-
-    def read_to(self, ends: dict[Source, int]) -> Iterator[Any]:
         moved = time.monotonic()
-        while behind := [source for source, end in ends.items() if self.positions[source] < end]:
+        while True:
+            for source in [source for source in self.fetching if self.positions[source] >= ends[source]]:
+                self.forget(source)
+            if not self.fetching:
+                return
             before = dict(self.positions)
-            yield from self.read(200, 0.05).messages
+            yield from (
+                one for one in self.read(200, 0.02).messages if one.offset() < ends[one.topic(), one.partition()]
+            )
             if self.positions != before:
                 moved = time.monotonic()
             elif time.monotonic() - moved > 6 * TIMEOUT:
-                raise ClickmineError(f"no answer from {behind[0][0]}[{behind[0][1]}]; check the cluster and try again")
+                raise ClickmineError(f"no answer from {min(self.fetching)[0]}; check the cluster and try again")
 
     def close(self) -> None:
         self._consumer.close()

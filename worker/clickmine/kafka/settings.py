@@ -100,7 +100,9 @@ class WorkerSettings(Settings):
         100, ge=0, description="Stop if a new app's first records, this many, are all unreadable; 0 never does."
     )
     metrics_host: str = Field("127.0.0.1", description="Address of the metrics and probes.")
-    metrics_port: int = Field(9464, ge=0, le=65535, description="Their port; 0 takes any free one.")
+    metrics_port: int = Field(
+        9464, ge=0, le=65535, description="Their port; 9464, or if that is taken any, unless set."
+    )
 
     @field_validator("input")
     @classmethod

@@ -19,7 +19,7 @@ from clickmine.kafka.settings import AppSettings, WorkerSettings
 from clickmine.kafka.survey import Surveyor
 from clickmine.kafka.topics import LEAST_RECORD_LIMIT, Layout
 from clickmine.kafka.transactions import Transactions
-from clickmine.pipeline import clocks
+from clickmine.pipeline import clocks, watch_counters
 from clickmine.pipeline.settings import Plan
 from clickmine.pipeline.warm_up import warm_up
 from clickmine.telemetry.logs import log, warn_rarely
@@ -73,9 +73,11 @@ class Worker:
     def run(self, trim: bool = True) -> None:
         """Blocks until `stop` is set or a stage fails, and then raises that stage's error."""
         cluster, app, settings, plan = self._cluster, self._app, self._settings, self._plan
+        unset = "metrics_port" not in settings.model_fields_set
+        watch_counters.start_at_zero(plan.mining)
         with ExitStack() as stack:
             server = metrics_server(
-                settings.metrics_host, settings.metrics_port, lambda: self.healthy, lambda: self.ready
+                settings.metrics_host, settings.metrics_port, lambda: self.healthy, lambda: self.ready, or_any=unset
             )
             port = stack.enter_context(serving(server))
             warm_up(plan.mining)

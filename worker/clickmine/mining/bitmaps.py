@@ -136,7 +136,7 @@ def _checked(index: Bitmaps, item: int, word: int, bits: int) -> int:
         session, held = word * 64 + bit + index.shift, False
         for click in index.clicks[index.starts[session] : index.starts[session + 1]]:
             held |= click == item
-        bits ^= np.int64(not held) << bit
+        bits ^= int(np.int64(not held) << bit)
     return bits
 
 

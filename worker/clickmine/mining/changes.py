@@ -30,7 +30,7 @@ class Change(NamedTuple):
     kind: str
     items: list[str]
     absent: list[int]
-    count: int
+    total: int
     decayed_support: float
     recent: int
     chance: float
@@ -45,14 +45,14 @@ class Changes(NamedTuple):
         rows = []
         for change in self.found:
             recent = change.recent / self.recent_sessions
-            earlier = (change.count - change.recent) / (sessions - self.recent_sessions)
+            earlier = (change.total - change.recent) / (sessions - self.recent_sessions)
             row: Row = {"items": change.items} | ({"absent": change.absent} if change.absent else {})
             row |= {
                 "kind": change.kind,
                 "direction": "up" if recent > earlier else "down",
-                "count": change.count,
+                "count": change.total,
                 "recent_count": change.recent,
-                "support": change.count / sessions,
+                "support": change.total / sessions,
                 "decayed_support": change.decayed_support,
                 "score": abs(recent - earlier) / len(change.items),
                 "recent_support": recent,

@@ -119,7 +119,9 @@ def _group_of(index: Groups, tally: Tally, session: Array, longest_run: int) -> 
 
 
 @kernel
-def slide_groups(index: Groups, tally: Tally, slide: Slide, clicks: Array, starts: Array, base: int, longest_run: int) -> int:
+def slide_groups(
+    index: Groups, tally: Tally, slide: Slide, clicks: Array, starts: Array, base: int, longest_run: int
+) -> int:
     """Returns the length of the longest group. No pattern can tell a run of one item from one as long as itself."""
     sizes = index.sizes[0]
     for at in range(sizes.changed):

@@ -29,7 +29,9 @@ class Search:
     def __init__(self, settings: MiningSettings, window: Window, watch: Watch) -> None:
         self._settings, self._window, self._watch, self._decay = settings, window, watch, settings.weighting()
         self._sets = ItemsetView(window) if settings.itemsets else None
-        self._sequences = SequenceView(window, settings.step, settings.max_length or UNLIMITED) if settings.sequences else None
+        self._sequences = (
+            SequenceView(window, settings.step, settings.max_length or UNLIMITED) if settings.sequences else None
+        )
         self._views = [view for view in (self._sets, self._sequences) if view]
         vocabulary = window.vocabulary
         self._goals = vocabulary.keep(settings.goals if settings.negation == "informative" else ())
@@ -66,7 +68,7 @@ class Search:
         changes = find_changes(settings, self._window, query, self._lexicon, found, self._watch, watched)
         half = math.ceil(settings.min_support * query.sessions * _TOLERANCE) if settings.threshold == "tdmcs" else 0
         sections = (self._listed(items), *found[1:])
-        return Patterns(query.sessions, self._weight, half, self._lexicon, sections, watched, changes)
+        return Patterns(query.sessions, self._weight, half, self._lexicon, sections, items, watched, changes)
 
     def _follow_window(self) -> None:
         window = self._window

@@ -48,7 +48,9 @@ class SequenceView:
 
     def _slide(self, slide: Slide) -> int:
         window = self._window
-        return slide_groups(self._groups, SCRATCH.tally, slide, window.clicks, window.starts, window.base, self._max_length)
+        return slide_groups(
+            self._groups, SCRATCH.tally, slide, window.clicks, window.starts, window.base, self._max_length
+        )
 
     def search(self, query: Query) -> Section:
         while True:  # a repeated search finds its earlier scans in the tree

@@ -89,9 +89,9 @@ class MiningSettings(Settings):
     def watched_for(self, key: str) -> tuple[str, ...]:
         return self.watch if key in self.watch_keys or not self.watch_keys else ()
 
-    def named_items(self) -> set[str]:
+    def named_items(self, key: str) -> set[str]:
         """Those that the user typed, perhaps wrongly."""
-        watched = (item for pattern in self.watch for item, _ in parse_pattern(pattern))
+        watched = (item for pattern in self.watched_for(key) for item, _ in parse_pattern(pattern))
         return {*self.goals, *watched, *filter(None, [self.containing])}
 
     def weighting(self) -> Decay:

@@ -1,5 +1,6 @@
 """A key's patterns at one moment. They stay in columns until they are read."""
 
+import html
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
@@ -13,12 +14,15 @@ from clickmine.mining.lexicon import Lexicon
 from clickmine.mining.rows import CAPPED, COMPLETE, GAVE_UP, Section
 from clickmine.mining.scratch import SCRATCH
 from clickmine.mining.settings import MiningSettings
+from clickmine.mining.spelling import spell, steps_of
+from clickmine.mining.tables import TITLES, coverage, tables
 from clickmine.mining.watch import Row
 
 VERSION = 1
 SECTIONS = ("frequent_items", "itemsets", "sequences", "negative_sequences")
 Trigger = Literal["step", "timer", "request"]
 
+_SHOWN = 10
 _FLAGS = {
     COMPLETE: b'"truncated":false',
     CAPPED: b'"truncated":true',
@@ -34,6 +38,7 @@ class Patterns(NamedTuple):
     half_frequent_below: int
     lexicon: Lexicon
     sections: tuple[Section, ...]
+    items: Section  # all that are frequent, listed or not
     watched: list[Row]
     changes: Changes
 
@@ -50,12 +55,37 @@ class Snapshot:
     patterns: Patterns
 
     def __repr__(self) -> str:
-        sizes = (f"{name}={len(part.rows)}" for name, part in zip(SECTIONS, self.patterns.sections, strict=True))
-        return f"Snapshot(key={self.key!r}, total={self.total}, {', '.join(sizes)})"
+        found = self.to_dict()
+        return "\n\n".join([coverage(found), *(table.as_text() for table in tables(found, _SHOWN))])
+
+    def _repr_html_(self) -> str:
+        found = self.to_dict()
+        shown = "".join(table.as_html() for table in tables(found, _SHOWN))
+        return f'<div class="tex2jax_ignore mathjax_ignore"><b>{html.escape(coverage(found))}</b>{shown}</div>'
+
+    def to_pandas(self, section: str | None = None) -> Any:
+        """A DataFrame of one section's patterns, or of all. Needs pandas."""
+        import pandas
+
+        if section not in (None, *TITLES):
+            raise ValueError(f"there is no section {section!r}; there are {', '.join(TITLES)}")
+        found = self.to_dict()
+        rows = [
+            {"section": name, "pattern": spell(steps_of(pattern))} | pattern
+            for name in ([section] if section else TITLES)
+            for pattern in found[name]["patterns"]
+        ]
+        return pandas.DataFrame(rows, columns=None if rows else ["section", "pattern", "items", "count", "support"])
 
     @property
     def truncated(self) -> bool:
         return any(section.outcome != COMPLETE for section in self.patterns.sections)
+
+    def item_supports(self) -> dict[str, float]:
+        """Of every frequent item, whatever the cap."""
+        found = self.patterns
+        names = (found.lexicon.names[step >> 1] for step in found.items.steps[found.items.rows["start"]].tolist())
+        return dict(zip(names, (found.items.rows["count"] / max(1, found.sessions)).tolist(), strict=True))
 
     def to_dict(self) -> dict[str, Any]:
         return msgspec.json.decode(self.to_json(), type=dict)

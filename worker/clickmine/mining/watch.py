@@ -72,6 +72,13 @@ class Watch:
             count, base = (int(self.matches(path, low, high).sum()) for path in (one.path, one.base_path))
             yield spell(one.steps), count, base
 
+    def examples(self, most: int) -> list[list[str]]:
+        """The newest sessions of the window that contain the first pattern."""
+        window, names = self._window, self._window.vocabulary.names
+        newest = np.flatnonzero(self.matches(self.patterns[0].path, window.first, window.total))[::-1][:most]
+        sessions = (window.clicks[window.start_of(at) : window.start_of(at + 1)] for at in window.first + newest)
+        return [[names[item] for item in session] for session in sessions]
+
     def follow(self, slide: Slide) -> None:
         if slide.afresh:
             self._sums = [[0, 0, 0] for _ in self.patterns]

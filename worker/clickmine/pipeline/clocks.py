@@ -1,9 +1,11 @@
 """When sessions may close. A clock is a promise: no later click of that input partition arrives before it."""
 
 import time
+from typing import Annotated
 
 import msgspec
 
+END_OF_TIME = 1 << 62
 Source = tuple[str, int]  # an input topic and partition
 
 
@@ -18,7 +20,7 @@ def tick(gap: int) -> int:
 
 class Clocks(msgspec.Struct, array_like=True):
     partition_counts: dict[str, int] = {}
-    readings: dict[str, dict[int, int]] = {}
+    readings: dict[str, dict[int, Annotated[int, msgspec.Meta(ge=0, lt=END_OF_TIME)]]] = {}
 
     def merge(self, news: "Clocks") -> None:
         """Take the news's topics, since the input may change at a restart. Nothing else goes back."""

@@ -7,7 +7,7 @@ import msgspec
 
 from clickmine.ingest.batches import Clicks, Sessions
 from clickmine.ingest.values import CAUSES, Fault
-from clickmine.pipeline.clocks import Clocks
+from clickmine.pipeline.clocks import END_OF_TIME, Clocks
 from clickmine.telemetry import metrics
 
 Role = Literal["shuffle", "state", "patterns", "dead-letters"]
@@ -29,6 +29,10 @@ class Shuffle(msgspec.Struct, array_like=True):
     clicks: Clicks | None = None
     sessions: Sessions | None = None
     clocks: Clocks | None = None
+
+    def __post_init__(self) -> None:
+        if self.clicks and not 0 <= self.clicks.arrivals.min() <= self.clicks.arrivals.max() < END_OF_TIME:
+            raise ValueError("an arrival is out of range")
 
 
 class Outgoing(NamedTuple):

@@ -49,6 +49,11 @@ class Head(msgspec.Struct, array_like=True):
     base_chunks: int = 0
     journal_chunks: int = 0
     checksum: int = 0  # CRC-32 of the base, then the journal
+    own_checksum: int = 0  # of the fields above
+
+    def sealed(self) -> "Head":
+        fields = msgspec.structs.astuple(self)[:-1]
+        return Head(*fields, own_checksum=zlib.crc32(codec.encode(fields)))  # type: ignore[misc]
 
     def base_keys(self) -> Iterator[bytes]:
         # Two sets of keys, so that a half-written base spoils nothing.
@@ -90,6 +95,8 @@ class StateLog:
             self._keys = set(latest)
             return iter(())
         head = codec.decode(codec.body_of(latest[HEAD_KEY]), Head)
+        if head != head.sealed():
+            raise FormatError("is damaged (its head's checksum is wrong)")
         stream = bytearray()
         for key in chain(head.base_keys(), head.journal_keys()):
             if key not in latest:
@@ -125,7 +132,9 @@ class StateLog:
 
     def seal(self, offset: int, outbox: Outbox) -> None:
         self.head.offset = offset
-        outbox.records.append(Outgoing("state", self._partition, HEAD_KEY, codec.versioned(codec.encode(self.head))))
+        outbox.records.append(
+            Outgoing("state", self._partition, HEAD_KEY, codec.versioned(codec.encode(self.head.sealed())))
+        )
 
     def _chunks(self, keys: Iterable[bytes], stream: memoryview, outbox: Outbox) -> list[Outgoing]:
         self.head.checksum = zlib.crc32(stream, self.head.checksum)

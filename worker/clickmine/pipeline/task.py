@@ -10,14 +10,14 @@ from clickmine.ingest.batches import MAX_SESSION_CLICKS, Sessions
 from clickmine.ingest.values import TOO_MANY_KEYS, Fault
 from clickmine.mining.miner import Miner
 from clickmine.mining.snapshot import Snapshot
-from clickmine.pipeline import codec
+from clickmine.pipeline import codec, watch_counters
 from clickmine.pipeline.clocks import Clocks
 from clickmine.pipeline.codec import FormatError
 from clickmine.pipeline.messages import ANY_PARTITION, Outbox, Outgoing, Shuffle
 from clickmine.pipeline.open_sessions import Closed, OpenSessions
 from clickmine.pipeline.settings import Plan
 from clickmine.pipeline.state import Change, Progress, StateLog
-from clickmine.pipeline.windows import SearchBudget, Windows
+from clickmine.pipeline.windows import SearchBudget, Windows, never_seen
 from clickmine.telemetry import metrics
 from clickmine.telemetry.logs import warn_rarely
 
@@ -40,6 +40,7 @@ class KeyTask:
         self._published: dict[str, int] = {}
         self._published_at: dict[str, float] = {}
         self._unpublished: set[str] = set()
+        self._checked_for_typos: set[str] = set()
         self._overdue: list[str] = []
         self._next_timer_check = 0.0
         self._change, self._touched = Change(), set[str]()
@@ -147,6 +148,8 @@ class KeyTask:
         self.waiting_sessions += len(sessions)
         outbox.ledger.count(metrics.SESSIONS, len(sessions))
         miners = self.windows.miners
+        for key, count in keys.items() if self._plan.mining.watch else ():
+            watch_counters.count_newest(miners[key], count, outbox.ledger)
         if len(miners) > known:
             for key in keys:
                 self._published_at.setdefault(key, time.monotonic())
@@ -207,6 +210,10 @@ class KeyTask:
             outbox.ledger.count(metrics.TRUNCATED)
         self._published[snapshot.key], self._published_at[snapshot.key] = snapshot.total, time.monotonic()
         self._touched.add(snapshot.key)
+        if snapshot.key not in self._checked_for_typos:
+            self._checked_for_typos.add(snapshot.key)
+            for item, warning in never_seen([self.windows.miners[snapshot.key]]).items():
+                warn_rarely(f"unseen {item}", warning)
         metrics.MINING_TIME.observe(time.monotonic() - began)
 
     def checkpoint(self, offset: int, outbox: Outbox) -> bool:

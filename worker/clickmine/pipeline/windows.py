@@ -6,10 +6,26 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from clickmine.errors import did_you_mean
 from clickmine.ingest.batches import Sessions, Texts
 from clickmine.mining.miner import Miner
 from clickmine.mining.settings import MiningSettings
 from clickmine.mining.snapshot import Snapshot, Trigger
+
+_NAMES_COMPARED = 20_000
+
+
+def never_seen(miners: list[Miner]) -> dict[str, str]:
+    """A warning for each item that the settings name, and that none of these windows holds."""
+    named = {item for miner in miners for item in miner.settings.named_items(miner.key)}
+    seen: set[str] = set()
+    for names, items, *_ in (miner.window.columns() for miner in miners if named):
+        seen.update(map(names.__getitem__, np.flatnonzero(np.bincount(items)).tolist()))
+    sessions, some = sum(miner.window.end - miner.window.first for miner in miners), sorted(seen)[:_NAMES_COMPARED]
+    return {
+        item: f"the item {item!r} was never seen in the last {sessions:,} sessions{did_you_mean(item, some)}"
+        for item in sorted(named - seen)
+    }
 
 
 class SearchBudget:
@@ -45,12 +61,12 @@ class Windows:
             self.miners[key] = Miner.with_settings(key, self._settings)
         return self.miners[key]
 
-    def queue(self, sessions: Sessions) -> list[str]:
-        """Returns the sessions' keys."""
+    def queue(self, sessions: Sessions) -> dict[str, int]:
+        """Returns how many each key got."""
         counts = np.bincount(sessions.keys.codes, minlength=len(sessions.keys.names))
-        keys = [key for key, count in zip(sessions.keys.names, counts.tolist(), strict=True) if count]
+        keys = {key: count for key, count in zip(sessions.keys.names, counts.tolist(), strict=True) if count}
         if len(keys) == 1:
-            window = self.miner(keys[0]).window
+            window = self.miner(next(iter(keys))).window
             ids = window.vocabulary.encode(sessions.items.names)[sessions.items.codes]
             window.append(ids, sessions.lengths, sessions.times)
         else:

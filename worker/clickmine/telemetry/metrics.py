@@ -20,6 +20,8 @@ DEAD_LETTERS = Counter("clickmine_dead_letters", "Records sent to the dead-lette
 SKIPPED = Counter("clickmine_skipped", "Tombstones, and clicks that keep or drop rules left out.", ["cause"])
 MISSED = Counter("clickmine_missed_records", "Input offsets that retention removed before they were read.")
 STATE_WRITTEN = Counter("clickmine_state_written_bytes", "Bytes written to the state topic.")
+WATCHED = Counter("clickmine_watched_sessions", "Sessions that contain a watched pattern.", ["pattern", "key"])
+WATCHED_BASE = Counter("clickmine_watched_base_sessions", "Sessions that contain its base.", ["pattern", "key"])
 REBALANCES = Counter("clickmine_rebalances", "Assignments received from a stage's group.", ["stage"])
 ABORTS = Counter("clickmine_aborts", "Transactions aborted.", ["stage"])
 

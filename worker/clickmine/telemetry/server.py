@@ -1,5 +1,6 @@
 """/metrics, /healthz and /readyz."""
 
+import errno
 import socket
 import threading
 from collections.abc import Callable, Iterator
@@ -14,13 +15,17 @@ from clickmine.errors import ClickmineError
 Probe = Callable[[], bool]
 
 
-def listen(host: str, port: int, handler: type, flag: str) -> ThreadingHTTPServer:
+def listen(host: str, port: int, handler: type, flag: str, *, or_any: bool) -> ThreadingHTTPServer:
+    """With `or_any`, a port that is taken gives way to a free one."""
+
     class Server(ThreadingHTTPServer):
         address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
 
     try:
         return Server((host, port), handler)
     except OSError as error:
+        if or_any and error.errno == errno.EADDRINUSE:
+            return Server((host, 0), handler)
         raise ClickmineError(f"can't listen on {host}:{port}: {error.strerror}; set {flag}") from None
 
 
@@ -35,7 +40,7 @@ def serving(server: ThreadingHTTPServer) -> Iterator[int]:
             server.shutdown()
 
 
-def metrics_server(host: str, port: int, healthy: Probe, ready: Probe) -> ThreadingHTTPServer:
+def metrics_server(host: str, port: int, healthy: Probe, ready: Probe, *, or_any: bool) -> ThreadingHTTPServer:
     probes = {"/healthz": healthy, "/readyz": ready}
 
     class Handler(MetricsHandler):
@@ -54,4 +59,4 @@ def metrics_server(host: str, port: int, healthy: Probe, ready: Probe) -> Thread
                 self.end_headers()
                 self.wfile.write(b"ok\n")
 
-    return listen(host, port, Handler, "--metrics-host or --metrics-port")
+    return listen(host, port, Handler, "--metrics-host or --metrics-port", or_any=or_any)

@@ -1,0 +1,221 @@
+"""Seeded faults against several workers, while clicks with fixed timestamps keep coming. `make chaos` runs this."""
+
+import argparse
+import json
+import os
+import random
+import signal
+import tempfile
+import threading
+import time
+from collections import Counter
+from contextlib import ExitStack
+from pathlib import Path
+
+from clickmine.ingest.shop import Shop
+from tests.broker.app import App, eventually
+from tests.broker.expected import assert_steps
+from tests.broker.faulty import STEPS
+from tests.broker.jars import JarCluster
+
+MINING = {"window": 300, "step": 50, "max_patterns": 40, "watch": ["cart !checkout"]}
+KEYS, INPUT_PARTITIONS = ("eu", "us", "asia", "größe", "africa"), 3
+SESSION_TIMEOUT, TRANSACTION_TIMEOUT = 3, 4
+COMPACTING = {"cleanup.policy": "compact", "segment.ms": "500", "min.cleanable.dirty.ratio": "0.001"}
+AT_A_STEP = [f"kill {stage} {step}" for stage in ("route", "mine") for step in STEPS]
+WORKER_FAULTS = [*AT_A_STEP, "kill", "zombie", "zombie in a commit", "timeout", "scale", "rebalance in a restore"]
+
+
+class Stream:
+    """Sessions whose clicks have record timestamps fixed by the seed, apart from when they start.
+
+    A partition that has been read to its end takes the time of day as its clock. Timestamps from the past would
+    then arrive "now", which depends on the faults. So the sender holds a transaction open on each partition:
+    workers read what is committed before it, and never find the end.
+    """
+
+    def __init__(self, app, seed):
+        self._app, self._rng, self._shop = app, random.Random(seed), Shop(seed)
+        self._start = int(time.time() - 30 * 86_400) * 1000
+        self._due, self.sessions = [], []
+        self._producers = [app.transactional(f"{app.id}-sender-{number}") for number in range(2)]
+        self._beats = 0
+        self._hold()
+
+    def _hold(self):
+        producer = self._producers[self._beats % 2]
+        producer.begin_transaction()
+        for partition in range(INPUT_PARTITIONS):
+            producer.produce(self._app.input, None, partition=partition, timestamp=self._start)
+        assert not producer.flush(120)
+
+    def beat(self, last=False):
+        now = self._start + self._beats * 60_000
+        for _ in range(0 if last else 25):
+            name, key, items = f"s{len(self.sessions)}", self._rng.choice(KEYS), self._shop.session()
+            moment = now + self._rng.randrange(60) * 1000
+            for item in items:
+                moment += self._rng.randrange(1, 100) * 1000
+                self._due.append((moment, key, {"session": name, "item": item, "ts": moment}))
+            self.sessions.append((moment, name, key, items))
+        self._due.sort(key=lambda click: click[0])
+        producer = self._producers[self._beats % 2]
+        while self._due and (last or self._due[0][0] < now + 60_000):
+            moment, key, value = self._due.pop(0)
+            producer.produce(
+                self._app.input, json.dumps(value), key, self._rng.randrange(INPUT_PARTITIONS), timestamp=moment
+            )
+        self._beats += 1
+        if not last:
+            self._hold()
+        producer.commit_transaction()
+
+    def expected(self, key):
+        return [items for _, _, own, items in sorted(self.sessions) if own == key]
+
+
+class Chaos:
+    def __init__(self, bootstrap, seed, cluster=None, bug=""):
+        self._bootstrap, self._seed, self._cluster, self._bug = bootstrap, seed, cluster, bug
+        self._rng, self._orders, self.struck = random.Random(seed), {}, Counter()
+
+    def run(self, faults):
+        """Raises AssertionError unless the committed output is that of a run without faults."""
+        settings = MINING | {"session_gap": "5m", "snapshot_interval": "1s", "partitions": 4}
+        with ExitStack() as stack:
+            self._folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+            app = self._app = stack.enter_context(App(self._bootstrap, INPUT_PARTITIONS, **settings))
+            app.create(app.topic("state"), 4, COMPACTING)
+            stream, stop = Stream(app, self._seed), threading.Event()
+
+            def send():
+                while not stop.wait(0.2):
+                    stream.beat()
+
+            sender = threading.Thread(target=send, daemon=True)
+            sender.start()
+            stack.callback(stop.set)
+            self._start(), self._start()
+            app.await_totals(dict.fromkeys(KEYS, 1))
+            for fault in faults:
+                self._strike(fault)
+                self.struck[fault] += 1
+                app.check_workers()
+                assert sender.is_alive()
+            stop.set()
+            sender.join()
+            stream.beat(last=True)
+            self._verify(stream)
+
+    def _verify(self, stream):
+        app, expected = self._app, {key: stream.expected(key) for key in KEYS}
+        try:
+            app.await_totals({key: len(sessions) for key, sessions in expected.items()}, 15 if self._bug else 120)
+        finally:
+            published = app.snapshots()
+            for key, sessions in expected.items():
+                assert_steps(published[key], key, sessions, **MINING)
+        assert all(published[key][-1]["window"]["total"] == len(expected[key]) for key in KEYS)
+        assert not app.read("dead-letters")
+        heads = [record for record in app.read("state") if record.key() == b"head"]
+        self.compacted = min(record.offset() for record in heads) > 50
+        self.sessions, self.snapshots = len(stream.sessions), sum(map(len, published.values()))
+
+    def _start(self, order=None):
+        file = self._folder / f"order-{len(self._app.workers)}"
+        if order:
+            file.write_text(order)
+        env = os.environ | {"FAULT_FILE": str(file), "BUG": self._bug}
+        worker = self._app.start(("-m", "tests.broker.faulty"), env)
+        self._orders[worker] = file
+        return worker
+
+    def _running(self):
+        return [worker for worker in self._app.workers if worker.expected_to_run]
+
+    def _order(self, order):
+        """Give it to a worker that is at work in that stage, and wait until it has struck."""
+        stage = order.split()[1]
+
+        def struck():
+            self._app.check_workers()
+            worker = self._rng.choice(self._running())
+            if not worker.metric("partitions", stage=stage):
+                return None
+            file, deadline = self._orders[worker], time.monotonic() + 10
+            (self._folder / "draft").write_text(order)
+            (self._folder / "draft").rename(file)
+            while file.exists() and time.monotonic() < deadline:
+                time.sleep(0.02)
+            try:
+                return file.unlink()
+            except FileNotFoundError:
+                return worker
+
+        return eventually(struck, order, 180)
+
+    def _strike(self, fault):
+        rng, running = self._rng, self._running()
+        stage, step = rng.choice(["route", "mine"]), rng.choice(STEPS[:-1])
+        time.sleep(rng.random())
+        if fault.startswith("kill"):
+            (rng.choice(running) if fault == "kill" else self._order(fault)).kill()
+            self._start()
+        elif fault.startswith("zombie"):
+            worker = rng.choice(running) if fault == "zombie" else self._order(f"stop {stage} {step}")
+            worker.process.send_signal(signal.SIGSTOP)
+            time.sleep(SESSION_TIMEOUT + rng.uniform(0.3, 3))
+            worker.process.send_signal(signal.SIGCONT)
+        elif fault == "timeout":
+            worker = self._order(f"stall {stage} {rng.choice(STEPS[1:-1])} {TRANSACTION_TIMEOUT + 1.5}")
+            before = worker.metric("aborts_total")
+            eventually(lambda: worker.metric("aborts_total") > before, "an abort")
+        elif fault == "scale":
+            for size in (1, 4, 2):
+                while len(self._running()) > size:
+                    rng.choice(self._running()).await_ready().stop()
+                while len(self._running()) < size:
+                    self._start().await_log("gained" if size < 4 else "metrics at")
+        elif fault == "rebalance in a restore":
+            slow = self._start("stall mine keep_latest 2")
+            rng.choice(running).await_ready().stop()
+            eventually(lambda: not self._orders[slow].exists(), "a restore")
+            self._start().await_log("metrics at")
+            rng.choice(self._running()[:-2]).kill()
+        else:
+            self._lose_broker(rng.choice(self._cluster.nodes))
+
+    def _lose_broker(self, node):
+        """Of several nodes, each leads some partitions; a single one is a restart."""
+        self._cluster.kill(node)
+        time.sleep(self._rng.uniform(4, 7) if len(self._cluster.nodes) > 1 else 0)
+        self._cluster.start(node)
+        eventually(self._app.in_sync, "the replicas to catch up")
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="make chaos")
+    parser.add_argument("--faults", type=int, default=200)
+    parser.add_argument("--seed", type=int, default=1)
+    arguments = parser.parse_args()
+    rng, struck = random.Random(arguments.seed), Counter()
+    for nodes, broker_fault, count in (
+        (1, "broker restart", arguments.faults * 3 // 4),
+        (3, "leader loss", -(-arguments.faults // 4)),
+    ):
+        deck = [*WORKER_FAULTS, *[broker_fault] * nodes]
+        faults = [fault for _ in range(count) for fault in rng.sample(deck, len(deck))][:count]
+        with JarCluster(nodes) as cluster:
+            for start in range(0, count, 50):
+                chaos = Chaos(cluster.bootstrap, rng.randrange(1 << 32), cluster)
+                chaos.run(faults[start : start + 50])
+                struck += chaos.struck
+                print(
+                    f"{struck.total()} faults; {chaos.sessions:,} sessions and {chaos.snapshots:,} snapshots were right",
+                    flush=True,
+                )
+    print("\n".join(f"{count:4} {fault}" for fault, count in struck.most_common()))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,70 @@
+"""The real worker, which does to itself what the file named by FAULT_FILE says.
+
+`kill STAGE STEP` and `stall STAGE STEP SECONDS` strike once, at that step of a commit. BUG plants a real fault.
+"""
+
+import os
+import signal
+import threading
+import time
+from pathlib import Path
+
+from clickmine.cli.app import main
+from clickmine.kafka import loop, mine_stage, transactions
+from clickmine.pipeline.task import KeyTask
+
+STEPS = ("begin_transaction", "produce", "send_offsets_to_transaction", "commit_transaction")
+
+
+def reach(step):
+    stage = threading.current_thread().name
+    try:
+        action, *place = (order := Path(os.environ["FAULT_FILE"])).read_text().split()
+    except FileNotFoundError:
+        return
+    if place[:2] == [stage, step]:
+        order.unlink()
+        if action == "stall":
+            return time.sleep(float(place[2]))
+        os.kill(os.getpid(), signal.SIGKILL if action == "kill" else signal.SIGSTOP)
+
+
+class Producer(transactions.Producer):
+    def begin_transaction(self):
+        super().begin_transaction()
+        reach("begin_transaction")
+
+    def send_offsets_to_transaction(self, *arguments):
+        self.flush(1)
+        reach("produce")
+        if os.environ.get("BUG") == "commit_early":
+            super().commit_transaction()
+            reach("commit_early")
+            super().begin_transaction()
+        super().send_offsets_to_transaction(*arguments)
+        reach("send_offsets_to_transaction")
+
+    def commit_transaction(self, *arguments):
+        super().commit_transaction(*arguments)
+        reach("commit_transaction")
+
+
+def with_step(owner, name):
+    real = getattr(owner, name)
+
+    def wrapper(*arguments):
+        reach(name)
+        return real(*arguments)
+
+    setattr(owner, name, wrapper)
+
+
+if __name__ == "__main__":
+    transactions.Producer = Producer
+    loop._TRANSACTION_BYTES = int(os.environ.get("TRANSACTION_BYTES", loop._TRANSACTION_BYTES))
+    with_step(mine_stage, "keep_latest")
+    with_step(KeyTask, "work")
+    if os.environ.get("BUG") == "forget_open_sessions":
+        restore = KeyTask.restore
+        KeyTask.restore = lambda task, latest: (restore(task, latest), task.open.close_oldest(len(task.open)))
+    main()

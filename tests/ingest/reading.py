@@ -1,0 +1,26 @@
+import json
+
+import numpy as np
+
+from clickmine.ingest.decoder import Decoder
+from clickmine.ingest.files import FileSettings, open_file
+from clickmine.ingest.settings import InputSettings
+from clickmine.pipeline.offline import sessions_of
+
+
+def decoded(values, keys=None, unframe=None, **settings):
+    values = [value if isinstance(value, bytes) else json.dumps(value).encode() for value in values]
+    decoder = Decoder(InputSettings.of(**settings), unframe)
+    return decoder.decode(values, keys or [None] * len(values), np.arange(len(values)))
+
+
+def clicks_of(mapped):
+    """Each as key, session, item and time."""
+    assert not mapped.faults
+    clicks = mapped.clicks
+    return list(zip(clicks.keys.values(), clicks.sessions.values(), clicks.items.values(), clicks.times, strict=True))
+
+
+def file_sessions(path, options=None, **settings):
+    with open_file(str(path), InputSettings.of(**settings), FileSettings.of(**options or {})) as file:
+        return [session for batch in sessions_of(file) for session in batch.as_lists()]

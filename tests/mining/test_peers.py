@@ -1,0 +1,65 @@
+"""Larger windows than the twin can mine, against other people's miners."""
+
+import json
+import math
+import random
+from importlib.util import find_spec
+
+import pytest
+from prefixspan import PrefixSpan
+
+from clickmine import Miner
+from clickmine.ingest.shop import shop_sessions
+from clickmine.mining import itemset_view
+from tests.needs import lacking
+
+EVERY_PATTERN = {"max_patterns": None, "min_items": 1, "min_count": 1, "decay": "none"}
+
+
+def baskets(count, seed):
+    """Hundreds of items that come and go, some of them in bundles."""
+    rng = random.Random(seed)
+    bundles = [[f"p{rng.randrange(150)}" for _ in range(rng.randint(2, 5))] for _ in range(40)]
+    return [
+        rng.choice(bundles[number // 200 :][:20])[rng.randrange(2) :]
+        + [f"p{int(rng.paretovariate(0.4)) + number // 50}" for _ in range(rng.randrange(6))]
+        for number in range(count)
+    ]
+
+
+def counts(snapshot, section):
+    return {tuple(pattern["items"]): pattern["count"] for pattern in snapshot.to_dict()[section]["patterns"]}
+
+
+@pytest.mark.parametrize("most_rows", [32, 64, 3072], ids=["no pairs", "shared rows", "a row each"])
+@pytest.mark.parametrize(("window", "step", "support"), [(1000, 37, 0.004), (600, 250, 0.01)])
+def test_itemsets_agree_with_pyfim(monkeypatch, most_rows, window, step, support):
+    fim = __import__("fim") if find_spec("fim") else lacking("pyfim is not installed")
+    monkeypatch.setattr(itemset_view, "MOST_ROWS", most_rows)
+    sessions = baskets(3000, window)
+    miner = Miner(window=window, step=step, min_support=support, sequences=False, **EVERY_PATTERN)
+    for snapshot in miner.extend(sessions):
+        held = sessions[max(0, snapshot.total - window) : snapshot.total]
+        theirs = fim.eclat(held, target="c", supp=-math.ceil(support * len(held) - 1e-9), report="a")
+        ours = {items: count for items, count in counts(snapshot, "itemsets").items() if count < len(held)}
+        assert ours == {tuple(sorted(items)): count for items, count in theirs}
+
+
+@pytest.mark.parametrize("more", [{}, {"containing": "p7"}, {"decay": 0.99}])
+def test_a_capped_list_is_the_head_of_the_whole_one(more):
+    sessions, settings = baskets(3000, 1), {"window": 1000, "step": 90, "min_support": 0.004, "min_count": 2}
+    whole = Miner(**settings | {"max_patterns": None, "decay": more.get("decay", "half-window")}).extend(sessions)
+    for capped, full in zip(Miner(**settings, max_patterns=40, **more).extend(sessions), whole, strict=True):
+        capped, full = capped.to_dict(), full.to_dict()
+        for name in ("itemsets", "sequences", "negative_sequences"):
+            wanted = [one for one in full[name]["patterns"] if more.get("containing") in (None, *one["items"])]
+            assert [one["score"] for one in capped[name]["patterns"]] == [one["score"] for one in wanted[:40]]
+            assert set(map(json.dumps, capped[name]["patterns"])) <= set(map(json.dumps, wanted))
+
+
+@pytest.mark.parametrize("sessions", [shop_sessions(2500), baskets(2500, 0)], ids=["shop", "baskets"])
+def test_positive_sequences_agree_with_prefixspan(sessions):
+    for snapshot in Miner(window=1000, step=100, **EVERY_PATTERN).extend(sessions)[10::4]:
+        theirs = PrefixSpan(sessions[snapshot.total - 1000 : snapshot.total])
+        theirs.maxlen = 5
+        assert counts(snapshot, "sequences") == {tuple(items): count for count, items in theirs.frequent(10)}

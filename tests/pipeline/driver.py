@@ -1,0 +1,76 @@
+"""Both stages in one thread, with topics in memory and a clock that the test moves."""
+
+import json
+from collections import Counter, defaultdict
+
+import numpy as np
+
+from clickmine.ingest.batches import numbered
+from clickmine.ingest.decoder import Decoder
+from clickmine.ingest.settings import InputSettings
+from clickmine.mining.settings import MiningSettings
+from clickmine.pipeline.messages import Outbox
+from clickmine.pipeline.route import Records, Router
+from clickmine.pipeline.settings import Plan, TaskSettings
+from clickmine.pipeline.task import KeyTask
+from clickmine.pipeline.windows import SearchBudget
+
+START = 1_700_000_000_000
+MINUTE, DAY = 60_000, 86_400_000
+
+
+class Driver:
+    """Times are in milliseconds."""
+
+    def __init__(self, inputs=None, reading=None, task=None, **mining):
+        self.plan = Plan(MiningSettings.of(**mining), InputSettings.of(**reading or {}), TaskSettings.of(**task or {}))
+        self.inputs, self.now = inputs or {"clicks": 1}, START + 10 * DAY
+        self.router = Router(Decoder(self.plan.input), 1, self.plan.input.gap)
+        self.state, self.snapshots, self.dead_letters, self.written = {}, [], [], Counter()
+        self.restart()
+
+    def restart(self):
+        self.task = KeyTask(0, self.plan, SearchBudget())
+        self.task.restore(dict(self.state))
+
+    def send(self, records):
+        """Each is a topic and partition, a timestamp, a key and a value."""
+        sources, stamps, keys, values = zip(*records, strict=True)
+        for source in sources:
+            self.router.clocks.setdefault(source, 0)
+        outbox, values = Outbox(), [json.dumps(value).encode() for value in values]
+        routed = self.router.route(
+            Records(values, list(keys), np.array(stamps), *numbered(sources)), self.now * 1000, outbox
+        )
+        self._deliver(outbox)
+        return routed
+
+    def send_sessions(self, sessions, key=None):
+        return self.send([(("clicks", 0), START, key, {"items": session}) for session in sessions])
+
+    def fall_quiet(self):
+        for topic, count in self.inputs.items():
+            self.router.clocks |= {(topic, partition): self.now * 1000 for partition in range(count)}
+        self._deliver(Outbox())
+
+    def _deliver(self, routed):
+        self.router.flush(self.inputs, self.now * 1000, routed)
+        outbox = Outbox()
+        for record in routed.records:
+            self.task.receive(record.value, outbox)
+        self.task.close_sessions(outbox)
+        while self.task.busy:
+            self.task.work(outbox)
+        self.task.checkpoint(0, outbox)
+        outbox.ledger.post()
+        for record in outbox.ahead + outbox.records:
+            self.written[record.role] += len(record.value or b"")
+            if record.role == "state":
+                self.state[record.key] = record.value
+            else:
+                (self.snapshots if record.role == "patterns" else self.dead_letters).append(record)
+        self.state = {key: value for key, value in self.state.items() if value is not None}
+
+    def sessions(self):
+        windows = self.task.windows
+        return defaultdict(list, {key: windows.sessions_of(key).as_lists() for key in windows.miners})

@@ -1,0 +1,134 @@
+"""clickmine inspect"""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+import numpy as np
+import typer
+
+from clickmine.cli.options import Given
+from clickmine.errors import ClickmineError
+from clickmine.ingest.batches import NO_TIME
+from clickmine.ingest.decoder import Decoder, explain
+from clickmine.ingest.files import ClickFile, FileSettings, open_file
+from clickmine.ingest.guess import guess_fields, guess_shaping
+from clickmine.ingest.mapper import Mapped
+from clickmine.ingest.registry import RegistryDown, RegistrySettings
+from clickmine.ingest.settings import InputSettings
+from clickmine.kafka.cluster import Cluster
+from clickmine.kafka.lookup import Lookup
+from clickmine.kafka.settings import ClusterSettings
+from clickmine.mining.tables import Table, date_of
+from clickmine.text import printable
+
+_SAMPLE, _FIRST, _COMMONEST = 2000, 5, 10
+Read = Callable[[Given], Mapped]
+
+
+def _topic_sample(cluster: Cluster, topic: str, framing: RegistrySettings) -> tuple[list[Any], Read]:
+    lookup, records = Lookup(cluster, topic, "clickmine-inspect", "check its name"), list[Any]()
+    for older in lookup.rounds(_SAMPLE // len(lookup.sources) + 1):
+        if len(records := [*older, *records][-_SAMPLE:]) > _SAMPLE // 10:
+            break
+    if not records:
+        raise ClickmineError(f"the topic {topic} holds no records")
+    values, keys = [record.value() for record in records], [record.key() for record in records]
+    partitions, unframe, plain = np.array([record.partition() for record in records]), framing.unframe(), []
+    decoder = Decoder(InputSettings.of(), unframe)
+    for value in values:
+        with suppress(ValueError, RecursionError):  # reported with the rest
+            plain.append(decoder.plain(value))
+    return plain, lambda given: Decoder(InputSettings.of(**given), unframe).decode(values, keys, partitions)
+
+
+def _file_sample(file: ClickFile) -> tuple[list[Any], Read]:
+    def read(given: Given) -> Mapped:
+        file.settings = InputSettings.of(**given)
+        mapped = next(file.batches(), None)
+        if not mapped:
+            raise ClickmineError(f"{file.name} has no rows")
+        return mapped
+
+    return file.sample(), read
+
+
+def _counts(mapped: Mapped) -> tuple[Counter[str], Counter[str], int]:
+    batches = [batch for batch in (mapped.clicks, mapped.sessions) if batch]
+    items, keys = (
+        Counter(one for batch in batches for one in getattr(batch, name).values()) for name in ("items", "keys")
+    )
+    sessions = len(set(mapped.clicks.sessions.values())) if mapped.clicks else 0
+    return items, keys, sessions + len(mapped.sessions or ())
+
+
+def _tables(mapped: Mapped) -> list[Table]:
+    def when(moment: int) -> str:
+        return "none" if moment == NO_TIME else date_of(moment // 1000)
+
+    found = []
+    if clicks := mapped.clicks:
+        ids = (re.sub("[\x1e\x1f]+", " ", one).strip() for one in clicks.sessions.values())
+        rows = zip(clicks.items.values()[:_FIRST], ids, clicks.keys.values(), map(when, clicks.times), strict=False)
+        found.append(("The first clicks", ["item", "session", "key", "time (UTC)"], list(rows)))
+    if sessions := mapped.sessions:
+        lines = [
+            (" ".join(items), key)
+            for items, key in zip(sessions.as_lists()[:_FIRST], sessions.keys.values(), strict=False)
+        ]
+        found.append(("The first sessions", ["items", "key"], lines))  # type: ignore[arg-type]
+    items, keys, _ = _counts(mapped)
+    problems = Counter(map(explain, mapped.faults.values()))
+    for name, counts in (("item", items), ("key", keys), ("fault", problems)):
+        commonest = [(text, f"{count:,}") for text, count in counts.most_common(_COMMONEST)]
+        found.append((f"The commonest of {len(counts):,} {name}s", [name, "count"], commonest))  # type: ignore[arg-type]
+    return [
+        Table(title, names, [[printable(cell[:200]) for cell in row] for row in rows])
+        for title, names, rows in found
+        if rows
+    ]
+
+
+def inspect(
+    source: Annotated[str, typer.Argument(help="A file or, with --bootstrap, a topic.")],
+    connection: Annotated[Given, ClusterSettings],
+    reading: Annotated[Given, InputSettings],
+    options: FileSettings,
+    framing: RegistrySettings,
+) -> None:
+    """Sample a topic or a file, and print a configuration for it. Commits no offsets."""
+    is_topic = "bootstrap" in connection and source != "-" and not Path(source).is_file()
+    where: Given = {}
+    with ExitStack() as stack:
+        try:
+            if is_topic:
+                records, read = _topic_sample(Cluster(ClusterSettings.of(**connection)), source, framing)
+                where = {"bootstrap": connection["bootstrap"], "input": [source], "app_id": f"{source}-mining"}
+            else:
+                lenient = options.model_copy(update={"skip_bad_rows": True})
+                records, read = _file_sample(
+                    stack.enter_context(open_file(source, InputSettings.of(**reading), lenient))
+                )
+                where = options.model_dump(exclude_unset=True)
+            given, notes = guess_fields(reading, records) if records else (reading, [])
+            given, more = guess_shaping(given, *_counts(read(given)))
+            mapped = read(given)
+        except RegistryDown as outage:
+            raise ClickmineError(f"can't reach the schema registry: {outage}") from None
+    readable = len(mapped.click_rows) + len(mapped.session_rows)
+    summary = f"A sample of {source}: {readable:,} read, {len(mapped.faults):,} unreadable, {mapped.dropped:,} dropped."
+    if is_topic and (connection["kafka"] or framing.schema_registry):
+        more.append("Add your kafka and schema_registry settings; they may hold secrets, so they are not printed.")
+    # As comments, so that the whole output is a configuration file.
+    parts = [printable(summary), *(table.as_text() for table in _tables(mapped)), *map(printable, notes + more)]
+    print("\n".join(f"# {line}".rstrip() for line in "\n\n".join(parts).split("\n")), end="\n\n")
+    if not readable:
+        causes = [*notes, *map(explain, mapped.faults.values()), "the rules drop all of it"]
+        raise ClickmineError(f"none of the sample can be read: {causes[0]}")
+    for name, value in (where | given).items():
+        if value != {}:
+            print(f"{name} = {msgspec.json.encode(value).decode()}")

@@ -1,0 +1,46 @@
+"""clickmine query"""
+
+from typing import Annotated
+
+import msgspec
+import typer
+
+from clickmine.cli import present as how
+from clickmine.cli.options import Given
+from clickmine.cli.terminal import tell
+from clickmine.kafka.cluster import Cluster
+from clickmine.kafka.lookup import Lookup, committed_miner
+from clickmine.kafka.settings import AppSettings, ClusterSettings
+from clickmine.mining.settings import MiningSettings
+from clickmine.pipeline.windows import never_seen
+
+
+def _inherited(workers: Given, given: Given) -> Given:
+    """The workers' settings, less those that follow from one that is given."""
+    if "preset" in given:
+        return {"window": workers["window"]}
+    derived = ("step", "recent") if given.keys() & {"window", "step"} else ()
+    return {name: workers[name] for name in MiningSettings.model_fields if name in workers and name not in derived}
+
+
+def query(
+    key: Annotated[str, typer.Argument(help="Whose window to mine.")],
+    connection: ClusterSettings,
+    app: AppSettings,
+    mining: Annotated[Given, MiningSettings],
+    as_json: how.AsJson = False,
+    as_csv: how.AsCsv = False,
+    top: how.Top = 10,
+    sort: how.Sort = how.Order.score,
+    pattern: how.OnePattern = None,
+) -> None:
+    """Mine a key's committed window now. Settings that you don't give are those of its latest snapshot."""
+    cluster, given = Cluster(connection), mining | how.counting(pattern)
+    if latest := Lookup.of_snapshots(cluster, app).latest(key).get(key):
+        given = _inherited(msgspec.json.decode(latest.value())["settings"], given) | given
+    miner = committed_miner(cluster, app, key, MiningSettings.of(**given))
+    for warning in never_seen([miner]).values():
+        tell(f"warning: {warning}")
+    if pattern is None:
+        return how.present([miner.snapshot()], as_json, as_csv, top, sort)
+    how.present_count(miner, as_json)

@@ -1,0 +1,1 @@
+"""Snapshots for people: in words, as CSV, and as a page."""
