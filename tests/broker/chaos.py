@@ -1,19 +1,19 @@
-"""Seeded faults against several workers, while clicks with fixed timestamps keep coming. `make chaos` runs this."""
+"""Seeded faults against several workers, while they read clicks with fixed timestamps. `make chaos` runs this."""
 
 import argparse
-import json
 import os
 import random
 import signal
 import tempfile
-import threading
 import time
 from collections import Counter
 from contextlib import ExitStack
 from pathlib import Path
 
-from clickmine.ingest.shop import Shop
-from tests.broker.app import App, eventually
+from confluent_kafka import Producer
+
+from clickmine.ingest.shop import shop_sessions
+from tests.broker.app import QUICK, App, eventually
 from tests.broker.expected import assert_steps
 from tests.broker.faulty import STEPS
 from tests.broker.jars import JarCluster
@@ -26,52 +26,19 @@ AT_A_STEP = [f"kill {stage} {step}" for stage in ("route", "mine") for step in S
 WORKER_FAULTS = [*AT_A_STEP, "kill", "zombie", "zombie in a commit", "timeout", "scale", "rebalance in a restore"]
 
 
-class Stream:
-    """Sessions whose clicks have record timestamps fixed by the seed, apart from when they start.
-
-    A partition that has been read to its end takes the time of day as its clock. Timestamps from the past would
-    then arrive "now", which depends on the faults. So the sender holds a transaction open on each partition:
-    workers read what is committed before it, and never find the end.
-    """
-
-    def __init__(self, app, seed):
-        self._app, self._rng, self._shop = app, random.Random(seed), Shop(seed)
-        self._start = int(time.time() - 30 * 86_400) * 1000
-        self._due, self.sessions = [], []
-        self._producers = [app.transactional(f"{app.id}-sender-{number}") for number in range(2)]
-        self._beats = 0
-        self._hold()
-
-    def _hold(self):
-        producer = self._producers[self._beats % 2]
-        producer.begin_transaction()
-        for partition in range(INPUT_PARTITIONS):
-            producer.produce(self._app.input, None, partition=partition, timestamp=self._start)
-        assert not producer.flush(120)
-
-    def beat(self, last=False):
-        now = self._start + self._beats * 60_000
-        for _ in range(0 if last else 25):
-            name, key, items = f"s{len(self.sessions)}", self._rng.choice(KEYS), self._shop.session()
-            moment = now + self._rng.randrange(60) * 1000
-            for item in items:
-                moment += self._rng.randrange(1, 100) * 1000
-                self._due.append((moment, key, {"session": name, "item": item, "ts": moment}))
-            self.sessions.append((moment, name, key, items))
-        self._due.sort(key=lambda click: click[0])
-        producer = self._producers[self._beats % 2]
-        while self._due and (last or self._due[0][0] < now + 60_000):
-            moment, key, value = self._due.pop(0)
-            producer.produce(
-                self._app.input, json.dumps(value), key, self._rng.randrange(INPUT_PARTITIONS), timestamp=moment
-            )
-        self._beats += 1
-        if not last:
-            self._hold()
-        producer.commit_transaction()
-
-    def expected(self, key):
-        return [items for _, _, own, items in sorted(self.sessions) if own == key]
+def load_backlog(app, count, rng):
+    """Returns each key's sessions in the order in which they end."""
+    start, clicks, sessions = int(time.time() - 30 * 86_400) * 1000, [], []
+    for number, items in enumerate(shop_sessions(count, rng.randrange(1 << 32))):
+        moment, key = start + 2000 * number, rng.choice(KEYS)
+        for item in items:
+            moment += rng.randrange(1, 100) * 1000
+            clicks.append((moment, key, {"session": f"s{number}", "item": item, "ts": moment}))
+        sessions.append((moment, f"s{number}", key, items))
+    for moment, key, value in sorted(clicks, key=lambda click: click[0]):
+        app.produce(value, key, partition=rng.randrange(INPUT_PARTITIONS), timestamp=moment)
+    app.flush()
+    return {key: [items for _, _, own, items in sorted(sessions) if own == key] for key in KEYS}
 
 
 class Chaos:
@@ -82,50 +49,44 @@ class Chaos:
     def run(self, faults):
         """Raises AssertionError unless the committed output is that of a run without faults."""
         settings = MINING | {"session_gap": "5m", "snapshot_interval": "1s", "partitions": 4}
+        settings["kafka"] = [*QUICK, "max.partition.fetch.bytes=4000", "queued.min.messages=100"]
         with ExitStack() as stack:
             self._folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
             app = self._app = stack.enter_context(App(self._bootstrap, INPUT_PARTITIONS, **settings))
             app.create(app.topic("state"), 4, COMPACTING)
-            stream, stop = Stream(app, self._seed), threading.Event()
-
-            def send():
-                while not stop.wait(0.2):
-                    stream.beat()
-
-            sender = threading.Thread(target=send, daemon=True)
-            sender.start()
-            stack.callback(stop.set)
+            app.producer = Producer(app.config | {"enable.idempotence": True, "batch.num.messages": 40})
+            expected = load_backlog(app, 1500 * (len(faults) + 3), self._rng)
+            (self._folder / "slowly").touch()
             self._start(), self._start()
             app.await_totals(dict.fromkeys(KEYS, 1))
             for fault in faults:
                 self._strike(fault)
                 self.struck[fault] += 1
                 app.check_workers()
-                assert sender.is_alive()
-            stop.set()
-            sender.join()
-            stream.beat(last=True)
-            self._verify(stream)
+            (self._folder / "slowly").unlink()
+            self._verify(expected)
 
-    def _verify(self, stream):
-        app, expected = self._app, {key: stream.expected(key) for key in KEYS}
+    def _verify(self, expected):
+        app = self._app
         try:
-            app.await_totals({key: len(sessions) for key, sessions in expected.items()}, 15 if self._bug else 120)
-        finally:
-            published = app.snapshots()
-            for key, sessions in expected.items():
-                assert_steps(published[key], key, sessions, **MINING)
+            app.await_totals({key: len(sessions) for key, sessions in expected.items()}, 15 if self._bug else 90)
+        except AssertionError:
+            if not self._bug:  # a broken worker may never get there
+                raise
+        published = app.snapshots()
+        for key, sessions in expected.items():
+            assert_steps(published[key], key, sessions, **MINING)
         assert all(published[key][-1]["window"]["total"] == len(expected[key]) for key in KEYS)
         assert not app.read("dead-letters")
         heads = [record for record in app.read("state") if record.key() == b"head"]
         self.compacted = min(record.offset() for record in heads) > 50
-        self.sessions, self.snapshots = len(stream.sessions), sum(map(len, published.values()))
+        self.sessions, self.snapshots = sum(map(len, expected.values())), sum(map(len, published.values()))
 
     def _start(self, order=None):
         file = self._folder / f"order-{len(self._app.workers)}"
         if order:
             file.write_text(order)
-        env = os.environ | {"FAULT_FILE": str(file), "BUG": self._bug}
+        env = os.environ | {"FAULT_FILE": str(file), "BUG": self._bug, "RECORDS_AHEAD": "1000"}
         worker = self._app.start(("-m", "tests.broker.faulty"), env)
         self._orders[worker] = file
         return worker

@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 from clickmine.cli.app import main
-from clickmine.kafka import loop, mine_stage, transactions
+from clickmine.kafka import loop, mine_stage, route_stage, transactions
 from clickmine.pipeline.task import KeyTask
 
 STEPS = ("begin_transaction", "produce", "send_offsets_to_transaction", "commit_transaction")
@@ -49,6 +49,16 @@ class Producer(transactions.Producer):
         reach("commit_transaction")
 
 
+class SlowReader(route_stage.Reader):
+    """While a file named `slowly` lies beside FAULT_FILE, so that a backlog outlasts the faults."""
+
+    def read(self, most, timeout):
+        if not Path(os.environ["FAULT_FILE"]).with_name("slowly").exists():
+            return super().read(most, timeout)
+        time.sleep(timeout)
+        return super().read(40, 0.01)
+
+
 def with_step(owner, name):
     real = getattr(owner, name)
 
@@ -60,11 +70,15 @@ def with_step(owner, name):
 
 
 if __name__ == "__main__":
-    transactions.Producer = Producer
+    transactions.Producer, route_stage.Reader = Producer, SlowReader
     loop._TRANSACTION_BYTES = int(os.environ.get("TRANSACTION_BYTES", loop._TRANSACTION_BYTES))
+    route_stage._RECORDS_AHEAD = int(os.environ.get("RECORDS_AHEAD", route_stage._RECORDS_AHEAD))
     with_step(mine_stage, "keep_latest")
     with_step(KeyTask, "work")
+    loop._STALLED_SECONDS = int(os.environ.get("STALLED_SECONDS", loop._STALLED_SECONDS))
     if os.environ.get("BUG") == "forget_open_sessions":
         restore = KeyTask.restore
         KeyTask.restore = lambda task, latest: (restore(task, latest), task.open.close_oldest(len(task.open)))
+    if os.environ.get("BUG") == "no_mining":
+        mine_stage.MineStage._read = lambda *_: time.sleep(0.1)
     main()

@@ -98,7 +98,7 @@ class RouteStage:
     def _has_written(self) -> bool:
         topics = self._app.topic("shuffle"), self._app.topic("state")
         sources = [(topic, partition) for topic in topics for partition in range(self._plan.partitions)]
-        return any(self._cluster.ends(sources).values())
+        return self._cluster.starts(sources) != self._cluster.ends(sources)
 
     def _checked_note(self, source: Source, place: TopicPartition) -> Note:
         note = Note.of(place)

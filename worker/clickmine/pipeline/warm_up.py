@@ -1,26 +1,26 @@
-"""Loading or compiling every kernel before it is needed."""
+"""Loading or compiling every kernel before it is needed. As a program, it fills the cache of an image."""
 
 import numpy as np
 
 from clickmine.ingest.batches import Clicks, Ids, Texts
 from clickmine.mining import tree
+from clickmine.mining.miner import Miner
 from clickmine.mining.settings import MiningSettings
 from clickmine.pipeline.open_sessions import OpenSessions
-from clickmine.pipeline.windows import SearchBudget, Windows
 
 
 def warm_up(like: MiningSettings) -> None:
-    sections = {"itemsets": like.itemsets, "sequences": like.sequences}
-    settings = MiningSettings.of(window=4, step=1, min_count=1, watch=["a"] * bool(like.watch), **sections)
-    windows = Windows(settings, SearchBudget())
-    times = np.arange(4)
-    waiting = OpenSessions(gap=10)
-    waiting.add(Clicks(Texts.of("kkkk"), Ids.of("1122"), Texts.of("abab"), times, times, times))
+    times, waiting = np.arange(2), OpenSessions(gap=10)
+    waiting.add(Clicks(Texts.of("kk"), Ids.of("11"), Texts.of("ab"), times, times, times))
     list(waiting.renumbered_clicks())
-    closed = waiting.close_ended(100)
-    assert closed
-    windows.queue(closed.sessions)
-    while windows.waiting_since:
-        windows.advance()
-    windows.snapshot("k", "request").to_json()
+    waiting.close_ended(100)
+    wanted = {"itemsets": like.itemsets, "sequences": like.sequences, "watch": ["a"] * bool(like.watch)}
+    miner = Miner(window=8, step=1, min_count=1, max_patterns=1, max_length=2, **wanted)
+    # Enough items for a table of pairs.
+    for snapshot in miner.extend([list(map(str, range(40)))] * 3):
+        snapshot.to_json()
     tree.regrown(tree.empty_tree(), 0)
+
+
+if __name__ == "__main__":
+    warm_up(MiningSettings.of(watch=["a"]))

@@ -1,0 +1,44 @@
+import pytest
+
+from clickmine import Miner
+from clickmine.report.sentences import is_drop_off, sentence
+
+SESSIONS = [["search", "cart", "checkout"], ["cart"], ["cart", "home", "cart"], ["home"]]
+
+
+def watched(pattern):
+    snapshot = Miner(step=4, watch=[pattern]).extend(SESSIONS)[0].to_dict()
+    return snapshot["watched"]["patterns"][0], snapshot
+
+
+@pytest.mark.parametrize(
+    ("pattern", "words"),
+    [
+        ("cart", "3 of 4 sessions, 75%, had cart."),
+        (
+            "cart checkout",
+            "1 of 3 sessions with cart, 33%, had checkout after it. Baseline: 25% of all sessions have checkout.",
+        ),
+        (
+            "cart !checkout",
+            "2 of 3 sessions with cart, 67%, had no checkout after it. Baseline: 75% of all sessions have no checkout.",
+        ),
+        ("!search cart", "2 of 3 sessions with cart, 67%, had no search before the first cart."),
+        (
+            "cart !home checkout",
+            "1 of 1 sessions with cart, then checkout, 100.0%, had no home between cart and checkout.",
+        ),
+        ("cart !home cart", "had no home between step 1 (cart) and step 2 (cart)."),
+        ("!search cart !home", "had no search before the first cart and no home after it."),
+        ("'no such' !cart", "There were no sessions with 'no such'."),
+    ],
+)
+def test_each_kind_of_step_has_its_own_words(pattern, words):
+    assert words in sentence(*watched(pattern))
+
+
+def test_a_drop_off_names_a_goal_or_exceeds_its_baseline():
+    assert not is_drop_off(watched("cart !checkout")[0], [])
+    assert not is_drop_off(watched("cart checkout")[0], ["checkout"])
+    assert is_drop_off(watched("cart !checkout")[0], ["checkout"])
+    assert is_drop_off(watched("home !checkout")[0], [])
