@@ -8,7 +8,8 @@ demo: .venv/installed
 	@$(BIN)/clickmine demo
 
 test: .venv/installed-dev
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/python -m clickmine.pipeline.warm_up
+	$(BIN)/pytest -n 3 $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -18,6 +19,14 @@ lint: .venv/installed-dev
 
 broker: .venv/installed-dev
 	@$(BIN)/python -m tests.broker
+
+chaos: .venv/installed-dev
+	$(BIN)/python -m tests.broker.chaos $(ARGS)
+
+bench: PARTS ?= peers scaling worker workers formats state
+papers: PARTS ?= tdmcs nsp-ds
+bench papers: .venv/installed-bench
+	@$(BIN)/python -m benchmarks $(PARTS) $(if $(DATA),--data "$(DATA)") $(ARGS)
 
 lock: | $(BIN)/python
 	$(BIN)/python -m venv --clear .cache/lock
@@ -38,3 +47,7 @@ $(BIN)/python:
 	@$(INSTALL) --editable '.[dev]'
 	@$(INSTALL) --editable '.[peers]' || echo "pyfim needs a C compiler; the tests against it will be skipped"
 	@touch $@ .venv/installed
+
+.venv/installed-bench: .venv/installed-dev
+	@$(INSTALL) --editable '.[bench]'
+	@touch $@

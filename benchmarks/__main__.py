@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from benchmarks import snapshots, worker
+from benchmarks import formats, nsp_ds, snapshots, state, tdmcs, worker, workers
 from benchmarks.data import Data
 from benchmarks.report import machine
 from clickmine.mining.settings import MiningSettings
@@ -13,6 +13,11 @@ PARTS = {
     "peers": snapshots.against_peers,
     "scaling": snapshots.scaling,
     "worker": worker.end_to_end,
+    "workers": workers.together,
+    "formats": formats.through_the_worker,
+    "state": state.memory_and_restore,
+    "tdmcs": tdmcs.experiments,
+    "nsp-ds": nsp_ds.experiments,
 }
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
@@ -23,7 +28,7 @@ arguments = parser.parse_args()
 if arguments.data and not arguments.data.is_dir():
     parser.error(f"there is no folder {arguments.data}")
 print(f"Measured on {machine()}.")
-warm_up(MiningSettings.of())
+warm_up(MiningSettings.of(watch=["a"]))
 data = Data(arguments.data)
 for part in arguments.parts:
     PARTS[part](data, arguments.charts)

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-BLUE, GREY, ORANGE = "#2563eb", "#6b7280", "#d97706"
+BLUE, GREY = "#2563eb", "#6b7280"
 
 
 def machine() -> str:

@@ -2,6 +2,7 @@
 
 import gc
 import json
+import random
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -141,3 +142,6 @@ def scaling(data: Data, _: Path) -> None:
     inputs = {data.label("fifa"): data.sessions("fifa"), "one session of 200 items, repeated": repeated}
     columns = ["default settings", "a whole window, ms", "a step, ms"]
     table("Truncated snapshots", columns, (_cold(*one) for one in inputs.items()))
+    shuffled = random.Random(0).sample(data.sessions("msnbc"), len(data.sessions("msnbc")))
+    alarms = [bool(snapshot.patterns.changes.found) for snapshot in Miner().extend(shuffled)]
+    print(f"\nOn shuffled {data.label('msnbc')}, {sum(alarms)} of {len(alarms):,} snapshots report a change.")

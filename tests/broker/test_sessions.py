@@ -69,15 +69,18 @@ def test_a_backlog_waits_for_its_slowest_partition_while_the_paused_one_changes_
             slow.produce(app.input, str(click).replace("'", '"'), partition=1, timestamp=moment)
     app.flush(), slow.flush()
     faulty = ("-m", "tests.broker.faulty"), os.environ | {"FAULT_FILE": str(tmp_path / "none"), "RECORDS_AHEAD": "100"}
-    first = app.start(*faulty, session_gap="30m")
+    (tmp_path / "slowly").touch()
+    first = app.start(*faulty)
     eventually(lambda: first.metric("open_sessions"))
     second = app.start(*faulty)
     eventually(lambda: second.metric("partitions", stage="route"))
     second.stop()
     eventually(lambda: first.metric("partitions", stage="route") == 2)
+    time.sleep(2)
+    (tmp_path / "slowly").unlink()
     time.sleep(1)
     assert not app.snapshots()
-    assert first.metric("lag_records", stage="route") > len(clicks) / 3
+    assert first.metric("lag_records", stage="route") > len(clicks) / 2
     assert first.metric("watermark_delay_seconds", partition="1") > 24 * 3600
     slow.commit_transaction()
     assert_steps(app.await_totals({"shop": 6000})["shop"], "shop", sessions, window=200, step=1000)

@@ -72,6 +72,10 @@ def test_users_text_stays_text_in_a_terminal_and_a_spreadsheet():
     assert {parse_pattern(row["pattern"])[0][0] for row in table} >= set(items) - {"\x1b[2J"}
 
 
+def test_items_that_differ_only_by_case_are_pointed_out():
+    assert "'Cart' and 'cart' count as different items" in clickmine("mine", "-", input="Cart\ncart").stderr
+
+
 def test_bad_rows_stop_it_or_are_each_reported():
     broken = DAYS + "9,,2024-05-01\n"
     place = f"line {len(broken.splitlines()):,}"

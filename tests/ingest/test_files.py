@@ -81,6 +81,7 @@ def test_a_session_on_each_line(tmp_path, content):
         (CLEAN.replace("time", "ts").replace("2024-03-15 10:01:00", ""), 'line 3: no field "ts"'),
         (CLEAN + '3,"a\n', "bad quoting"),
         ("session,page,event\n1,a,b\n", r"could be page or event; set --item \(columns: session, page, event\)"),
+        ("session,item,time\n1,a,45352.375\n", "spreadsheet's day numbers"),
         ("session,what\n1,a\n", "no column looks like the item"),
         (CLEAN.encode("cp1252"), "save it as UTF-8"),
         (CLEAN.encode("utf-16"), "UTF-8"),

@@ -64,6 +64,7 @@ def _tune_memory() -> None:
 def main() -> None:
     jit.on_first_compile(_announce_compiling)
     _tune_memory()
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         status = app(standalone_mode=False)
         sys.stdout.flush()

@@ -1,6 +1,7 @@
 """clickmine mine"""
 
 import sys
+import unicodedata
 from pathlib import Path
 from typing import Annotated
 
@@ -22,6 +23,7 @@ from clickmine.report.page import standalone
 File = Annotated[str, typer.Argument(help="CSV, TSV, JSON Lines, Parquet, SPMF or a session a line; - for stdin.")]
 
 _KEYS_ON_A_PAGE = 100
+_MOST_WARNINGS = 3
 
 
 def _moment(flag: str, text: str | None) -> int | None:
@@ -29,6 +31,16 @@ def _moment(flag: str, text: str | None) -> int | None:
         return TimeReader().one(text) if text else None
     except ValueError:
         raise SettingsError(f"{flag}: write {text!r} as 2024-05-31 or 2024-05-31T14:00+02:00") from None
+
+
+def _spelt_two_ways(windows: Windows) -> list[tuple[str, str]]:
+    """Ids may differ by case alone, so such items are never joined unasked."""
+    first: dict[str, str] = {}
+    items = sorted({item for miner in windows.miners.values() for item in miner.window.vocabulary})
+    pairs = (
+        (first.setdefault(unicodedata.normalize("NFKC", item).casefold().rstrip("."), item), item) for item in items
+    )
+    return [(one, other) for one, other in pairs if one != other]
 
 
 def _write_page(path: Path, gallery: Gallery, windows: Windows) -> None:
@@ -83,6 +95,8 @@ def mine(
         miner.settings = MiningSettings.of(**{"decay": "none"} | mining | {"window": miner.window.total})
     for warning in never_seen(list(windows.miners.values())).values():
         tell(f"warning: {warning}")
+    for one, other in _spelt_two_ways(windows)[:_MOST_WARNINGS]:
+        tell(f"warning: {one!r} and {other!r} count as different items; --rewrite 'OLD => NEW' joins them")
     finals = list(windows.final_snapshots())
     if html:
         for final in finals:

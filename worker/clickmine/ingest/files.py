@@ -31,6 +31,7 @@ from clickmine.settings import Settings
 
 _BATCH_ROWS, _BATCH_BYTES = 50_000, 1 << 20
 _SAMPLE_LINES = 200
+_SERIAL_DATES = (32_874_000, 73_051_000)  # the years 1990 to 2099, as such numbers are read
 _SEPARATORS = "\t,;|"
 _OTHER_KINDS = {b"PK\x03\x04": "a zip archive or a workbook", b"\x28\xb5\x2f\xfd": "a zstd archive"}
 
@@ -82,7 +83,7 @@ class ClickFile:
             timed: bool | None = None
             for mapped, place in self._read():
                 if mapped.clicks:
-                    timed = bool((mapped.clicks.times != NO_TIME).any()) if timed is None else timed
+                    timed = self._has_times(mapped.clicks) if timed is None else timed
                     mapped = self._alike_in_timing(mapped, mapped.clicks, timed)
                 for row, fault in sorted(mapped.faults.items()):
                     message = f"{place(row)}: {explain(fault)}"
@@ -94,6 +95,15 @@ class ClickFile:
             raise ClickmineError(f"{self.name} is not UTF-8 text; save it as UTF-8") from None
         except (OSError, EOFError, zlib.error) as error:
             raise ClickmineError(f"{self.name} can't be read: {error}") from None
+
+    def _has_times(self, first: Clicks) -> bool:
+        times = first.times[first.times != NO_TIME]
+        if len(times) and _SERIAL_DATES[0] <= times.min() <= times.max() <= _SERIAL_DATES[1]:
+            raise ClickmineError(
+                f'{self.name}: "{self.settings.time}" holds what look like a spreadsheet\'s day numbers; '
+                "format the column as dates with times, and save it again"
+            )
+        return bool(len(times))
 
     def _alike_in_timing(self, mapped: Mapped, clicks: Clicks, timed: bool) -> Mapped:
         """Clicks with and without times can't be put in one order."""

@@ -1,7 +1,10 @@
 """Writing a stage's records and offsets as one."""
 
+import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import Future
+from functools import partial
 from typing import Any
 
 from confluent_kafka import KafkaError, KafkaException, Producer, TopicPartition
@@ -13,7 +16,7 @@ from clickmine.kafka.topics import LEAST_RECORD_LIMIT, Layout
 from clickmine.pipeline.messages import Outgoing
 from clickmine.telemetry.logs import warn_rarely
 
-_CALL_SECONDS = 2.0
+_CALL_SECONDS, _STUCK_SECONDS = 2.0, 10.0
 # Another try would fail in the same way.
 _HOPELESS = ("MSG_SIZE_TOO_LARGE", "INVALID_RECORD", "RECORD_LIST_TOO_LARGE", "INVALID_TIMESTAMP", "_UNKNOWN_TOPIC")
 # The broker ended a transaction that outlasted its timeout; a new producer can go on.
@@ -22,6 +25,23 @@ _FENCED = ("_FENCED", "PRODUCER_FENCED", "INVALID_PRODUCER_EPOCH", "INVALID_TXN_
 
 class Aborted(Exception):
     """The transaction may not have committed. Memory is ahead of the log, and must be discarded."""
+
+
+def _bounded(call: Callable[[float], None]) -> None:
+    """Raises TimeoutError if the call overstays its own timeout, and leaves it running.
+
+    librdkafka can wait for ever for a group coordinator that has restarted (its issues 5456 and 5511).
+    """
+    outcome: Future[None] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(call(_CALL_SECONDS))
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, name=threading.current_thread().name, daemon=True).start()
+    outcome.result(_STUCK_SECONDS)
 
 
 class Transactions:
@@ -61,11 +81,16 @@ class Transactions:
                 self._produce(record)
             if (member := credentials()) is None:
                 raise KafkaException(KafkaError(KafkaError.UNKNOWN_MEMBER_ID, txn_requires_abort=True))
-            self._patiently(lambda seconds: producer.send_offsets_to_transaction(offsets, member, seconds))
+            send_offsets = partial(producer.send_offsets_to_transaction, offsets, member)
+            self._patiently(lambda _: _bounded(send_offsets))
             self._patiently(producer.commit_transaction)
         except KafkaException as error:
             self._recover(error.args[0])
             raise Aborted(error.args[0].str()) from None
+        except TimeoutError:
+            self._producer, self._initialised = client(Producer, self._config), False
+            self.start()
+            raise Aborted("no answer from the group's coordinator") from None
 
     def _produce(self, record: Outgoing) -> None:
         topic = self._app.topic(record.role)

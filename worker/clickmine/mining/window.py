@@ -93,6 +93,10 @@ class Window:
     def first(self) -> int:
         return max(self.base, self.total - self.size)
 
+    @property
+    def nbytes(self) -> int:
+        return self.clicks.nbytes + self.starts.nbytes + self._times.nbytes
+
     def start_of(self, number: int) -> int:
         return int(self.starts[number - self.base])
 
