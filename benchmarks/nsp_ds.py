@@ -43,10 +43,10 @@ def experiments(data: Data, charts: Path) -> None:
             for place, kind in enumerate(("positive", "negative")):
                 counts.plot(supports, [run[1][place] for run in runs], marker="o", label=kind)
             counts.set(
-                title=f"{data.label(name)}, window {window:,}", yscale="symlog", xlabel="min_support", ylim=(0, None)
+                title=f"{data.label(name)}\nwindow {window:,}", yscale="symlog", xlabel="min_support", ylim=(0, None)
             )
             times.plot(supports, [run[0][-1] for run in runs], marker="o")
-            times.set(yscale="log", xlabel="min_support")
+            times.set(xlabel="min_support", ylim=(0, None))
             for plot in (counts, times):
                 plot.axvspan(*supports[:2], color=GREY, alpha=0.25)
             for place in (0, 1, -1):
@@ -55,7 +55,7 @@ def experiments(data: Data, charts: Path) -> None:
                 lengths.plot(sizes, seconds, marker="o", label=supports[place])
                 note = " (the paper's)" * (place >= 0) + " (some lists cut)" * cut
                 rows.append([data.label(name), window, f"{supports[place]}{note}", *found, sizes[-1], seconds[-1]])
-            lengths.set(xlabel="sessions in the stream", yscale="log")
+            lengths.set(xlabel="sessions in the stream", ylim=(0, None))
             lengths.legend(frameon=False, fontsize=8)
         for plot, label in zip(axes[::4], ("patterns", "CPU seconds", "CPU seconds"), strict=True):
             plot.set_ylabel(label)

@@ -41,7 +41,7 @@ def drained(app: App, sessions: int, **settings: Any) -> tuple[WorkerProcess, fl
     began = cpu_seconds(worker)
 
     def done() -> bool:
-        time.sleep(0.5)
+        time.sleep(1)
         return worker.metric("sessions_total") >= sessions and not worker.metric("waiting_sessions")
 
     eventually(done, "the backlog's end", 900)

@@ -172,7 +172,7 @@ def main():
                 chaos.run(faults[start : start + 50])
                 struck += chaos.struck
                 print(
-                    f"{struck.total()} faults; {chaos.sessions:,} sessions and {chaos.snapshots:,} snapshots were right",
+                    f"{struck.total()} faults; {chaos.sessions:,} sessions and {chaos.snapshots:,} snapshots right",
                     flush=True,
                 )
     print("\n".join(f"{count:4} {fault}" for fault, count in struck.most_common()))

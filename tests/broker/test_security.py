@@ -14,6 +14,7 @@ from tests.cli.running import clickmine
 from tests.docs import table_under
 
 PASSWORD = "never-in-a-log"
+MODULES = "org.apache.kafka.common.security"
 USERS = ("worker", "lacking")
 
 
@@ -32,8 +33,8 @@ def secured(kafka_jars, tmp_path_factory):
         "ssl.keystore.location": folder / "broker.p12",
         "ssl.keystore.password": "storepass",
         "sasl.enabled.mechanisms": "SCRAM-SHA-512,OAUTHBEARER",
-        "listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config": "org.apache.kafka.common.security.scram.ScramLoginModule required;",
-        "listener.name.sasl_ssl.oauthbearer.sasl.jaas.config": "org.apache.kafka.common.security.oauthbearer.OAuthBearerLoginModule "
+        "listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config": f"{MODULES}.scram.ScramLoginModule required;",
+        "listener.name.sasl_ssl.oauthbearer.sasl.jaas.config": f"{MODULES}.oauthbearer.OAuthBearerLoginModule "
         'required unsecuredLoginStringClaim_sub="broker";',
         "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
         "super.users": "User:ANONYMOUS",

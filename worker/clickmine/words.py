@@ -1,4 +1,4 @@
-"""Working a machine word at a time. Each instruction has a plain twin, which runs when the JIT is off."""
+"""Working a machine word at a time. A plain function says what each instruction does; kernels use the instruction."""
 
 from typing import Any
 

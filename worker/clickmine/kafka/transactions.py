@@ -36,7 +36,8 @@ def _bounded(call: Callable[[float], None]) -> None:
 
     def run() -> None:
         try:
-            outcome.set_result(call(_CALL_SECONDS))
+            call(_CALL_SECONDS)
+            outcome.set_result(None)
         except BaseException as error:
             outcome.set_exception(error)
 

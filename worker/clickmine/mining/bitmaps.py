@@ -145,7 +145,7 @@ def list_words(index: Bitmaps, one: int, other: int, low: int, high: int, sign: 
     """List, from `to` on, the words of a range of places in which two rows meet. Returns the list's end."""
     left, right = index.bits[index.rows[one]], index.bits[index.rows[other]]
     mask, last = np.int64(-1) << (low & 63), (high - 1) >> 6
-    for word in range(low >> 6, last + 1 if low < high else 0):
+    for word in range(low >> 6, last + 1 if low < high else low >> 6):
         mask &= ~(np.int64(-2) << ((high - 1) & 63)) if word == last else -1
         listed = words[np.uint64(to)]
         listed.word, listed.sign, listed.bits = word, sign, mask & left[np.uint64(word)] & right[np.uint64(word)]

@@ -22,6 +22,7 @@ HEAD_KEY = b"head"
 _CHUNK_BYTES = 512 << 10
 _LEAST_ENTRY_BYTES = 256  # what a tiny entry costs a restore
 _SLACK_BYTES = 2048
+_MOST_GROWTH = 2.5  # the promise is 3, and the live size is an estimate
 
 
 class Progress(NamedTuple):
@@ -114,7 +115,7 @@ class StateLog:
         stream = _framed([change])
         cost = max(len(stream), _LEAST_ENTRY_BYTES)
         live = self._base_bytes * min(live_share, 1)
-        if not self.head.base_chunks or self.size + cost > 2.2 * live + _SLACK_BYTES:
+        if not self.head.base_chunks or self.size + cost > _MOST_GROWTH * live + _SLACK_BYTES:
             return False
         first = self.head.journal_chunks
         self.head.journal_chunks += -(-len(stream) // _CHUNK_BYTES)
