@@ -11,7 +11,7 @@ from tests.docs import ROOT, page, table_under
 
 
 def test_every_metric_is_listed_once():
-    ours = [one for one in vars(metrics).values() if isinstance(one, MetricWrapperBase)]
+    ours = {one for one in vars(metrics).values() if isinstance(one, MetricWrapperBase)}
     names = [one.describe()[0].name.removeprefix("clickmine_") + "_total" * isinstance(one, Counter) for one in ours]
     assert sorted(row[0] for row in table_under("operations", "Metrics")) == sorted(names)
 

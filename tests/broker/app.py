@@ -98,7 +98,8 @@ class WorkerProcess:
         self.expected_to_run = False
         assert self.process.wait(PATIENCE) != 0, self.log
         assert "Traceback" not in self.log, self.log
-        return self.log.splitlines()[-1]
+        last = self.log.splitlines()[-1]
+        return json.loads(last)["message"] if last.startswith("{") else last
 
 
 class App:

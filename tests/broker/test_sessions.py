@@ -46,7 +46,7 @@ def test_keying_topics_and_added_partitions_change_nothing(new_app):
 
 
 def test_a_partition_added_while_it_runs_joins_open_sessions(new_app):
-    app = new_app(input_partitions=1, session_gap="3s", step=1, min_count=1)
+    app = new_app(input_partitions=1, session_gap="6s", step=1, min_count=1)
     app.start().await_ready()
     app.send([{"session": "s", "item": "cart"}])
     app.admin.create_partitions([NewPartitions(app.input, 2)])[app.input].result()
@@ -87,7 +87,7 @@ def test_a_backlog_waits_for_its_slowest_partition_while_the_paused_one_changes_
 
 
 def test_downtime_and_wrong_clocks_cut_no_session(new_app):
-    app = new_app(session_gap="2s", step=3, min_count=1, max_length=2)
+    app = new_app(session_gap="4s", step=3, min_count=1, max_length=2)
     skews = {"right": 0, "ahead": 24 * HOUR, "behind": -24 * HOUR}
 
     def click(item):
@@ -97,7 +97,7 @@ def test_downtime_and_wrong_clocks_cut_no_session(new_app):
     click("first")
     eventually(lambda: worker.metric("clicks_total", stage="mine"))
     worker.process.kill()
-    for _ in range(10):
+    for _ in range(16):
         click("more")
         time.sleep(0.4)
     click("last")

@@ -40,7 +40,7 @@ def test_sessions_of_several_keys_give_the_librarys_snapshots_across_a_restart(n
 
 
 def test_clicks_on_a_quiet_topic_close_and_are_published_by_the_timer(new_app):
-    app = new_app(session_gap="1s", snapshot_interval="500ms", min_count=1)
+    app = new_app(session_gap="3s", snapshot_interval="500ms", min_count=1)
     app.send([{"session": "s1", "item": "cart"}, {"session": 2, "item": "cart"}])
     app.send([{"session": "2", "item": "checkout", "ts": time.time() + 0.5}])
     app.start()

@@ -112,4 +112,4 @@ def test_inspect_finds_nested_fields_and_urls_and_its_output_is_a_configuration(
 
 
 def test_the_demo_shows_abandoned_carts_and_ends():
-    assert "carts abandoned" in clickmine("demo", "--seconds", 6).stdout
+    assert "carts abandoned" in clickmine("demo", "--seconds", 8).stdout

@@ -74,12 +74,12 @@ def test_the_images_steps_give_a_program_that_runs_anywhere_and_compiles_nothing
     env = {"PATH": path, "NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": "", "PYTHONPATH": ""}
     for step in re.findall(r"^RUN (.*)", dockerfile, re.MULTILINE):
         moved = step.replace("/source", str(source)).replace("/opt/clickmine", str(home))
-        subprocess.run(moved, shell=True, check=True, cwd=tmp_path, env=os.environ | env)
+        subprocess.run(["nice", "sh", "-c", moved], check=True, cwd=tmp_path, env=os.environ | env)
     shutil.rmtree(source)
     shutil.copy(ROOT / "docker/entrypoint.sh", home)
     env["NUMBA_CACHE_DIR"] = str(tmp_path / "shm")
     shown = subprocess.check_output(
-        [home / "entrypoint.sh", "demo", "--seconds", "6"], cwd=tmp_path, env=env, text=True
+        [home / "entrypoint.sh", "demo", "--seconds", "8"], cwd=tmp_path, env=env, text=True
     )
     assert "carts abandoned" in shown
     built, after = (

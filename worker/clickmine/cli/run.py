@@ -2,6 +2,7 @@
 
 import signal
 
+from clickmine.errors import ClickmineError
 from clickmine.ingest.decoder import Decoder
 from clickmine.ingest.registry import RegistrySettings
 from clickmine.ingest.settings import InputSettings
@@ -11,7 +12,7 @@ from clickmine.kafka.settings import AppSettings, ClusterSettings, WorkerSetting
 from clickmine.kafka.worker import Worker
 from clickmine.mining.settings import MiningSettings
 from clickmine.pipeline.settings import Plan, TaskSettings
-from clickmine.telemetry.logs import start_logging
+from clickmine.telemetry.logs import log, start_logging
 
 
 def run(
@@ -39,4 +40,9 @@ def run(
     worker = Worker(
         cluster, app, settings, Plan(mining, reading, task), topics.prepare(cluster, app, settings), decoder
     )
-    worker.run()
+    try:
+        worker.run()
+    except Exception as error:
+        known = isinstance(error, ClickmineError)
+        log.error(str(error) if known else f"the worker failed: {type(error).__name__}", exc_info=not known)
+        raise SystemExit(1) from None

@@ -15,7 +15,7 @@ def warm_up(like: MiningSettings) -> None:
     list(waiting.renumbered_clicks())
     waiting.close_ended(100)
     wanted = {"itemsets": like.itemsets, "sequences": like.sequences, "watch": ["a"] * bool(like.watch)}
-    small = MiningSettings.of(window=8, step=1, min_count=1, max_patterns=1, max_length=2, **wanted)
+    small = MiningSettings.of(window=8, step=1, min_count=2, max_patterns=1, max_length=2, **wanted)
     miner = Miner.with_settings("k", small)
     # Enough items for a table of pairs.
     for snapshot in miner.extend([list(map(str, range(40)))] * 3):
