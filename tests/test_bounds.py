@@ -10,6 +10,17 @@ ROOT = Path(__file__).parents[1]
 
 def test_no_kernel_reads_outside_an_array():
     checked = {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(ROOT / ".cache" / "checked-kernels")}
-    command = ["nice", sys.executable, "-m", "pytest", "-x", "-q", "-n0", "--tb=short", "tests/mining", "tests/pipeline"]
+    command = [
+        "nice",
+        sys.executable,
+        "-m",
+        "pytest",
+        "-x",
+        "-q",
+        "-n0",
+        "--tb=short",
+        "tests/mining",
+        "tests/pipeline",
+    ]
     done = subprocess.run(command, cwd=ROOT, env=os.environ | checked, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout[-4000:]

@@ -20,8 +20,10 @@ from numpy.typing import DTypeLike, NDArray
 Array = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+wide: Any = np.int64  # a function is compiled again for each width of integer that it is passed
+
 _OPTIONS = {"nogil": True, "_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
-_COMPILED = re.compile(rb"@kernel|@device|= record\(|@numba")
+_COMPILED = re.compile(rb"@kernel|@device|@large_device|= record\(|@numba")
 
 
 @cache
@@ -38,8 +40,13 @@ def kernel(function: Function) -> Function:
 
 
 def device(function: Function) -> Function:
-    """Compile a function that only kernels call. Constant arguments don't make further copies of it."""
+    """Compile a function that only kernels call. It is inlined, since a call would cost more than most do."""
     return cast(Function, numba.extending.register_jitable(forceinline=True, **_OPTIONS)(function))
+
+
+def large_device(function: Function) -> Function:
+    """One that is not copied into its callers. A call passes every array anew, but compiling takes less time."""
+    return cast(Function, numba.extending.register_jitable(**_OPTIONS)(function))
 
 
 def record(**fields: DTypeLike) -> np.dtype[Any]:

@@ -92,7 +92,7 @@ def _watch(seconds: float, gallery: Gallery) -> None:
 
 
 def demo(
-    seconds: Annotated[float, typer.Option(min=5, help="How long the shop is open.")] = 15,
+    seconds: Annotated[float, typer.Option(min=5, help="How long the shop is open.")] = 12,
     view: Annotated[bool, typer.Option("--view", help="Also open the live page, and keep it until Ctrl-C.")] = False,
 ) -> None:
     """Watch the real worker mine a generated shop, on an embedded broker."""

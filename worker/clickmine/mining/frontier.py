@@ -6,7 +6,7 @@ before its parent, so a search can stop at the cap, and no item id has a say in 
 
 import numpy as np
 
-from clickmine.jit import Array, device
+from clickmine.jit import Array, device, large_device
 from clickmine.mining.query import UNLIMITED, Query
 from clickmine.mining.scratch import KINDS, Frontier, FrontierFull
 from clickmine.mining.tree import ROOT
@@ -23,7 +23,7 @@ def _letter(ranks: Array, code: int) -> int:
     return int(ranks[code // KINDS] * KINDS + code % KINDS + 1)
 
 
-@device
+@large_device
 def _path_precedes(entries: Array, ranks: Array, one: int, other: int) -> bool:
     shorter = entries[one].depth < entries[other].depth
     while entries[one].depth > entries[other].depth:

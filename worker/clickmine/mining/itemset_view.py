@@ -69,7 +69,10 @@ class ItemsetView:
                 self._new = np.zeros(2 * max(len(self._new), len(query.ranked)), CELL)
             except FrontierFull:
                 SCRATCH.grow_frontier()
-        self._old, self._new = self._new, self._old if len(self._old) == len(self._new) else np.zeros_like(self._new)
+        self._old, self._new = (
+            self._new,
+            self._old if len(self._old) == len(self._new) else np.zeros(len(self._new), CELL),
+        )
         self._searched = slide.first, slide.total
         return Section.taken_from(SCRATCH.frontier, outcome)
 

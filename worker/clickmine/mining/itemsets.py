@@ -81,7 +81,8 @@ def _candidates(index: Bitmaps, cache: Cache, frontier: Frontier, query: Query, 
     if 8 * (alone.end - alone.first) < last - first:
         for at in range(alone.first, alone.end):
             heavy[end] = other = cache.new[at].item
-            end += _holds(heavy, query.ranks, first, last, other)
+            frequent = is_frequent(query, cache.new[at].count, cache.new[at].weight)
+            end += frequent and _holds(heavy, query.ranks, first, last, other)
         return end
     partners = index.partners[index.rows[item]]
     for at in range(np.uint64(first), np.uint64(last)):

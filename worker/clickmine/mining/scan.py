@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from clickmine.jit import Array, device
+from clickmine.jit import Array, device, large_device
 from clickmine.mining.groups import Groups, bitmap_row
 from clickmine.mining.query import INFORMATIVE, NSP_DS, Query
 from clickmine.mining.rows import sort
@@ -116,7 +116,7 @@ def _weight_unlike_majority(clicks: Array, query: Query, matches: Array, head: i
     return unlike if 2 * unlike < weight else -1
 
 
-@device
+@large_device
 def scan(tree: Tree, index: Groups, tally: Tally, query: Query, number: int, level: int) -> None:
     """Count a node afresh. Its bound ends below `level`, and it keeps each cell that a search may hold."""
     node, marks, used, sizes = tree.nodes[number], tally.marks, tally.used[0], tree.sizes[0]

@@ -7,7 +7,7 @@ patterns come from the cells of positive ones. A *twin* is a pattern without one
 
 from typing import NamedTuple
 
-from clickmine.jit import Array, device, kernel
+from clickmine.jit import Array, device, kernel, wide
 from clickmine.mining.frontier import UNOPENED, begin, new_entry, out_of_effort, pop, push
 from clickmine.mining.groups import Groups
 from clickmine.mining.query import INFORMATIVE, NSP_DS, POSITIVE, Query, is_frequent
@@ -58,7 +58,7 @@ def _find_twins(search: Search, path: Array, level: int) -> int:
             node = ROOT
             for at in range(len(path)):
                 if at != left_out:
-                    node = child_at(search.tree, node, _cell(search, node, path[at], level), search.query.now)
+                    node = child_at(search.tree, node, _cell(search, node, wide(path[at]), level), search.query.now)
             twins[count] = node
             count += 1
     return count
@@ -126,7 +126,7 @@ def _ruled_out(search: Search, twins: Array, code: int, absent: bool, kept: tupl
     """The least weight that an extension's earlier absent steps rule out, or 0 if one rules out too few."""
     least = UNOPENED
     for twin in twins:
-        cell = search.tree.cells[_cell(search, twin, code, level)]
+        cell = search.tree.cells[_cell(search, wide(twin), code, level)]
         node = search.tree.nodes[twin]
         count = node.count - cell.count if absent else cell.count
         weight = node.weight - cell.weight if absent else cell.weight
@@ -145,7 +145,8 @@ def _extend_by_cells(search: Search, number: int, path: Array, twins: Array, lev
     heaviest_left = node.bound
     for at in range(node.first, node.end):
         cell = tree.cells[at]
-        item, kind = cell.code // KINDS, cell.code % KINDS
+        code, count = wide(cell.code), wide(cell.count)
+        item, kind = code // KINDS, code % KINDS
         present = kind == NEXT or (kind == LATER and query.mode == NSP_DS)
         wanted = present or (kind == GAP and informative)
         if not wanted or not is_frequent(query, cell.count, cell.weight) or cell.weight > entry.ceiling:
@@ -154,13 +155,13 @@ def _extend_by_cells(search: Search, number: int, path: Array, twins: Array, lev
             heaviest_left = max(heaviest_left, cell.weight)
             continue
         if present:
-            score = min(cell.weight, _ruled_out(search, twins, cell.code, False, (cell.count, cell.weight), level))
+            score = min(cell.weight, _ruled_out(search, twins, code, False, (count, cell.weight), level))
             if must_split:
                 score = min(score // 2, node.unlike) if node.unlike >= 0 else score // 2
-            _offer(frontier, query, number, path, cell.code, cell.count, cell.weight, min(score, entry.score))
+            _offer(frontier, query, number, path, code, count, cell.weight, min(score, entry.score))
         kept = (node.count - cell.count, node.weight - cell.weight)
         if informative and is_frequent(query, *kept) and not (present and _holds(query.pinned, item, 1)):
-            score = min(cell.weight, kept[1], _ruled_out(search, twins, cell.code, True, kept, level))
+            score = min(cell.weight, kept[1], _ruled_out(search, twins, code, True, kept, level))
             _offer(frontier, query, number, path, item * KINDS + (REST if present else GAP), *kept, score)
     return int(heaviest_left)
 
@@ -184,7 +185,7 @@ def _extend_by_pinned(search: Search, number: int, path: Array, twins: Array, le
         ):
             continue
         code = item * KINDS + (GAP if in_gap else NEXT)
-        cell = tree.cells[_cell(search, entry.node, code, level)]
+        cell = tree.cells[_cell(search, wide(entry.node), code, level)]
         kept = (count - cell.count, weight - cell.weight)
         if kept[1] < level:
             heaviest_left = max(heaviest_left, kept[1])
@@ -222,7 +223,7 @@ def _open(search: Search, number: int, path: Array) -> int:
     needed = kinds_needed(tree, entry.node, query.mode)
     lacking = node.kinds & needed != needed or node.bound >= (query.min_weight if bounded else entry.score)
     if lacking or (node.unlike >= 0 and node.scanned != query.now and query.mode == INFORMATIVE):
-        scan(tree, search.groups, search.tally, query, entry.node, query.min_weight if bounded else level)
+        scan(tree, search.groups, search.tally, query, wide(entry.node), query.min_weight if bounded else level)
     reach = 0
     for kind in range(NEXT, GAP + 1 if bounded else NEXT):
         at = find_cell(tree, entry.node, query.containing * KINDS + kind)

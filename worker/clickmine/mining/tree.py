@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clickmine.jit import Array, device, kernel, record
+from clickmine.jit import Array, device, kernel, record, wide
 from clickmine.mining.groups import Groups
 from clickmine.mining.scratch import END, FIRST_MATCH, GAP, KINDS, LATER, NEXT, NO_BUCKET, REST, Tally, TallyFull
 
@@ -106,7 +106,7 @@ def child_at(tree: Tree, number: int, at: int, now: int) -> int:
         sizes.nodes += 1
         tree.nodes[cell.child].parent, tree.nodes[cell.child].code = number, cell.code
     tree.nodes[cell.child].used = now
-    return int(cell.child)
+    return wide(cell.child)
 
 
 @device
