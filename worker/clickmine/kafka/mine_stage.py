@@ -21,7 +21,7 @@ from clickmine.pipeline.windows import SearchBudget
 from clickmine.telemetry import metrics
 from clickmine.telemetry.logs import log
 
-_BATCH = 100
+_BATCH, _RESTORE_BATCH = 4, 200  # a shuffle record may hold 30,000 clicks
 _BATCH_BYTES = 2 << 20
 _MOST_WAITING = 200_000
 _FAIRNESS_SECONDS = 0.5
@@ -124,7 +124,7 @@ class MineStage:
     def _read(self, deadline: float, outbox: Outbox) -> None:
         self._read_at, size = time.monotonic(), 0
         while size < _BATCH_BYTES and (left := deadline - time.monotonic()) > 0:
-            for message in self.reader.read(_BATCH, left).messages:
+            for message in self.reader.read(_BATCH if self._tasks else _RESTORE_BATCH, left).messages:
                 partition, value = message.partition(), message.value()
                 if message.topic() == self._state:
                     keep_latest(self._restores[partition].latest, message.key(), value)
