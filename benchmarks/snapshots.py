@@ -91,7 +91,7 @@ def against_peers(data: Data, charts: Path) -> None:
         columns = ["window / step / min_support", "patterns", "clickmine, ms", f"{peer}, ms", "times faster"]
         results.append(table(title, columns, (_against(data, case, *how) for case in cases)))
         print(f"\nGeometric mean: {geometric_mean(row[-1] for row in results[-1]):.1f} times.")
-    with figure(charts / "speed.png", 1, 2) as axes:
+    with figure(charts / "speed.png", 1, 2, height=3.4) as axes:
         for plot, (title, peer, *_), rows in zip(axes, contests, results, strict=True):
             places = range(len(rows))
             plot.barh([at - 0.2 for at in places], [row[3] for row in rows], 0.4, color=GREY, label=peer)
@@ -100,7 +100,7 @@ def against_peers(data: Data, charts: Path) -> None:
             plot.set_yticks(places, [str(row[0]).split(" /")[0] for row in rows])
             plot.set(xscale="log", xlim=(0.1, None), xlabel="CPU ms a snapshot", title=title)
             plot.invert_yaxis()
-            plot.legend(frameon=False, loc="upper right")
+            plot.legend(frameon=False, loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=2)
 
 
 def _pairs(data: Data) -> Iterator[list[Any]]:
