@@ -89,9 +89,12 @@ class Transactions:
             self._recover(error.args[0])
             raise Aborted(error.args[0].str()) from None
         except TimeoutError:
-            self._producer, self._initialised = client(Producer, self._config), False
+            self._replace_producer()
             self.start()
             raise Aborted("no answer from the group's coordinator") from None
+
+    def _replace_producer(self) -> None:
+        self._producer, self._initialised = client(Producer, self._config), False
 
     def _produce(self, record: Outgoing) -> None:
         topic = self._app.topic(record.role)
@@ -127,7 +130,7 @@ class Transactions:
         except KafkaException as second:
             if not self._refusal and not {error.name(), second.args[0].name()} & set(_FENCED):
                 self._refusal = failure(f"commit as {self._name}", second.args[0] if second.args[0].fatal() else error)
-            self._producer, self._initialised = client(Producer, self._config), False
+            self._replace_producer()
         if self._refusal:
             raise self._refusal
         self.start()

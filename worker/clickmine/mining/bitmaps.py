@@ -10,6 +10,7 @@ import numpy as np
 
 from clickmine.jit import Array, device, kernel
 from clickmine.mining.decay import Decay, weight_of
+from clickmine.mining.tree import position_of
 from clickmine.words import popcount, trailing_zeros
 
 ROW_BLOCK = 32  # with so few rows, no pair is worth ruling out
@@ -133,10 +134,9 @@ def _checked(index: Bitmaps, item: int, word: int, bits: int) -> int:
     while left:
         bit = trailing_zeros(left)
         left &= left - 1
-        session, held = word * 64 + bit + index.shift, False
-        for click in index.clicks[index.starts[session] : index.starts[session + 1]]:
-            held |= click == item
-        bits ^= int(np.int64(not held) << bit)
+        session = word * 64 + bit + index.shift
+        start, end = index.starts[session], index.starts[session + 1]
+        bits ^= int(np.int64(position_of(index.clicks, item, start, end) == end) << bit)
     return bits
 
 

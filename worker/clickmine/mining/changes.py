@@ -210,10 +210,9 @@ def find_changes(
     for section, at, recent, chance in sorted(found[:count].tolist(), key=itemgetter(3)):
         weight, _, _, total, _, start, end = rows[section][at].item()
         own = steps[section][start:end].tolist()
-        items, absent = [lexicon.names[step >> 1] for step in own], [place for place in (0, -1) if own[place] & 1]
-        change = Change(
-            _KINDS[section], items, [place % 2 for place in absent], total, weight / query.weight, recent, chance
-        )
+        items = [lexicon.names[step >> 1] for step in own]
+        absent = [place for place, step in enumerate(own) if step & 1]
+        change = Change(_KINDS[section], items, absent, total, weight / query.weight, recent, chance)
         if settings.containing in (None, *items):
             changes.setdefault(tuple(sorted(items)), change)
     for one, row in zip(watch.patterns, watched, strict=True):

@@ -12,6 +12,7 @@ from clickmine.mining.scan import follow
 from clickmine.mining.scratch import GAP, KINDS, LATER, NEXT, REST
 from clickmine.mining.spelling import Steps, parse_pattern, spell
 from clickmine.mining.totals import Slide
+from clickmine.mining.tree import position_of
 from clickmine.mining.window import Window
 
 Row = dict[str, Any]
@@ -43,9 +44,9 @@ def _match(path: Array, gaps_need_a_click: bool, clicks: Array, starts: Array, o
         _, start = follow(clicks, path[: len(path) - last_absent], starts[at], starts[at + 1])
         out[at] = start >= 0
         if last_absent and out[at]:
-            out[at] = start < starts[at + 1] or not gaps_need_a_click
-            for click in clicks[start : starts[at + 1]]:
-                out[at] &= click != path[-1] // KINDS
+            end = starts[at + 1]
+            lacking = position_of(clicks, path[-1] // KINDS, start, end) == end
+            out[at] = lacking and (start < end or not gaps_need_a_click)
 
 
 class Watch:

@@ -68,10 +68,10 @@ class Gallery:
             chosen = [one for one in patterns if drop_offs in (None, is_drop_off(one, settings["goals"]))]
             rows = [
                 one
-                | {"text": spell(steps_of(one)), "unordered": _name(section, one)[0]}
+                | {"text": spell(steps_of(one)), "unordered": name[0]}
                 | {"sentence": (change_sentence if section == "changes" else sentence)(one, snapshot)}
-                | {"history": [supports.get(_name(section, one)) for _, supports in history]}
-                for one in chosen[:_MOST_ROWS]
+                | {"history": [supports.get(name) for _, supports in history]}
+                for one, name in ((one, _name(section, one)) for one in chosen[:_MOST_ROWS])
             ]
             return {"rows": rows, "cut": snapshot[section]["truncated"] or len(rows) < len(chosen)}
 
