@@ -1,7 +1,5 @@
 import json
 
-import numpy as np
-
 from clickmine.ingest.decoder import Decoder
 from clickmine.ingest.files import FileSettings, open_file
 from clickmine.ingest.settings import InputSettings
@@ -11,7 +9,7 @@ from clickmine.pipeline.offline import sessions_of
 def decoded(values, keys=None, unframe=None, **settings):
     values = [value if isinstance(value, bytes) else json.dumps(value).encode() for value in values]
     decoder = Decoder(InputSettings.of(**settings), unframe)
-    return decoder.decode(values, keys or [None] * len(values), np.arange(len(values)))
+    return decoder.decode(values, keys or [None] * len(values), lambda: list(range(len(values))))
 
 
 def clicks_of(mapped):

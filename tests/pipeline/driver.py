@@ -5,7 +5,6 @@ from collections import Counter, defaultdict
 
 import numpy as np
 
-from clickmine.ingest.batches import numbered
 from clickmine.ingest.decoder import Decoder
 from clickmine.ingest.settings import InputSettings
 from clickmine.mining.settings import MiningSettings
@@ -39,8 +38,10 @@ class Driver:
         for source in sources:
             self.router.clocks.setdefault(source, 0)
         outbox, values = Outbox(), [json.dumps(value).encode() for value in values]
+        different = list(dict.fromkeys(sources))
+        codes = np.array(list(map(different.index, sources)))
         routed = self.router.route(
-            Records(values, list(keys), np.array(stamps), *numbered(sources)), self.now * 1000, outbox
+            Records(values, list(keys), np.array(stamps), different, codes), self.now * 1000, outbox
         )
         self._deliver(outbox)
         return routed

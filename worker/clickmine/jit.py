@@ -22,8 +22,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 wide: Any = np.int64  # a function is compiled again for each width of integer that it is passed
 
-_OPTIONS = {"nogil": True, "_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
-_COMPILED = re.compile(rb"@kernel|@device|@large_device|= record\(|@numba")
+_OPTIONS = {"_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
+_COMPILED = re.compile(rb"@\w*kernel|@\w*device|= record\(|@numba")
 
 
 @cache
@@ -32,11 +32,20 @@ def _source_digest() -> str:
     return f"_{zlib.crc32(b''.join(source for source in sources if _COMPILED.search(source))):08x}"
 
 
-def kernel(function: Function) -> Function:
-    """Compile a function that Python calls, and keep the machine code on disk."""
+def _cached(function: Function, nogil: bool) -> Function:
     # Numba names the cache after the function, and checks only its own file for changes, not its callees'.
     function.__qualname__ += _source_digest()
-    return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
+    return cast(Function, numba.njit(cache=True, nogil=nogil, **_OPTIONS)(function))
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls, and keep the machine code on disk. Other threads run meanwhile."""
+    return _cached(function, nogil=True)
+
+
+def short_kernel(function: Function) -> Function:
+    """One that keeps the GIL, since waking another thread would cost more than it does."""
+    return _cached(function, nogil=False)
 
 
 def device(function: Function) -> Function:

@@ -20,6 +20,10 @@ def trailing_zeros(bits: int) -> int:
     return (int(bits) & -int(bits)).bit_length() - 1 if bits else 64
 
 
+def reversed_bytes(word: int) -> int:
+    return int.from_bytes(int(word).to_bytes(8, "little", signed=True), "big", signed=True)
+
+
 def product(one: int, other: int) -> int:
     """Wraps around at 64 bits."""
     return (int(one) * int(other) + (1 << 63)) % (1 << 64) - (1 << 63)
@@ -51,6 +55,11 @@ def _lower_trailing_zeros(context: Any, builder: Any, signature: Any, arguments:
     return builder.cttz(arguments[0], context.get_constant(numba.boolean, False))
 
 
+@numba.extending.lower_builtin(reversed_bytes, numba.int64)  # type: ignore[untyped-decorator]
+def _lower_reversed_bytes(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return builder.bswap(arguments[0])
+
+
 @numba.extending.lower_builtin(product, numba.int64, numba.int64)  # type: ignore[untyped-decorator]
 def _lower_product(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return builder.mul(*arguments)
@@ -69,6 +78,7 @@ def _lower_store_word(context: Any, builder: Any, signature: Any, arguments: Any
 
 numba.extending.type_callable(popcount)(lambda _: lambda bits: numba.int64)
 numba.extending.type_callable(trailing_zeros)(lambda _: lambda bits: numba.int64)
+numba.extending.type_callable(reversed_bytes)(lambda _: lambda word: numba.int64)
 numba.extending.type_callable(product)(lambda _: lambda one, other: numba.int64)
 numba.extending.type_callable(load_word)(lambda _: lambda data, at: numba.int64)
 numba.extending.type_callable(store_word)(lambda _: lambda data, at, word: numba.none)

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
-import numpy as np
 import typer
 
 from clickmine.cli.options import Given
@@ -38,12 +37,12 @@ def _topic_sample(cluster: Cluster, topic: str, framing: RegistrySettings) -> tu
     if not records:
         raise ClickmineError(f"the topic {topic} holds no records")
     values, keys = [record.value() for record in records], [record.key() for record in records]
-    partitions, unframe, plain = np.array([record.partition() for record in records]), framing.unframe(), []
+    partitions, unframe, plain = [record.partition() for record in records], framing.unframe(), []
     decoder = Decoder(InputSettings.of(), unframe)
     for value in values:
         with suppress(ValueError, RecursionError):  # reported with the rest
             plain.append(decoder.plain(value))
-    return plain, lambda given: Decoder(InputSettings.of(**given), unframe).decode(values, keys, partitions)
+    return plain, lambda given: Decoder(InputSettings.of(**given), unframe).decode(values, keys, partitions.copy)
 
 
 def _file_sample(file: ClickFile) -> tuple[list[Any], Read]:

@@ -3,39 +3,23 @@
 Times are microseconds since the epoch. Each batch checks its own shape, since it may come off a topic.
 """
 
-import struct
-from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
-from itertools import accumulate, chain, count
-from operator import itemgetter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, chain
 from typing import Any, Self, TypeVar
 
 import msgspec
 import numpy as np
 
-from clickmine.jit import kernel
+from clickmine.extent import extent
+from clickmine.jit import short_kernel
+from clickmine.packed import numbered, utf8_lengths
 from clickmine.words import SPARE, copy_bytes
 
 Column = np.ndarray[Any, Any]
-Value = TypeVar("Value", bound=Hashable)
+Value = TypeVar("Value")
 
 NO_TIME = -(1 << 63)
 MAX_SESSION_CLICKS = 100_000
-
-
-def integers(values: Sequence[int]) -> Column:
-    """Several times quicker than NumPy's own conversion. Raises struct.error unless all fit 64 bits."""
-    return np.frombuffer(bytearray(struct.pack(f"{len(values)}q", *values)), np.int64)
-
-
-def numbered(values: Iterable[Value]) -> tuple[list[Value], Column]:
-    """The different values, and each value's index among them."""
-    values = values if isinstance(values, list) else list(values)
-    if not values or (values[0] == values[-1] and values.count(values[0]) == len(values)):
-        return values[:1], np.zeros(len(values), np.int64)
-    numbers: dict[Value, int] = defaultdict(count().__next__)
-    codes = integers(itemgetter(*values)(numbers) if len(values) > 1 else [numbers[values[0]]])
-    return list(numbers), codes
 
 
 def compacted(names: list[Value], codes: Column) -> tuple[list[Value], Column]:
@@ -70,7 +54,8 @@ class Texts(msgspec.Struct, array_like=True):
     codes: np.ndarray
 
     def __post_init__(self) -> None:
-        _require(not len(self.codes) or (self.codes.min() >= 0 and self.codes.max() < len(self.names)))
+        least, most, _ = extent(self.codes)
+        _require(not len(self.codes) or (least >= 0 and most < len(self.names)))
 
     @classmethod
     def of(cls, values: Iterable[str]) -> Self:
@@ -94,7 +79,7 @@ class Texts(msgspec.Struct, array_like=True):
         )
 
 
-@kernel
+@short_kernel
 def _gather(out: Column, text: Column, starts: Column, lengths: Column) -> None:
     at = 0
     for row in range(len(starts)):
@@ -108,18 +93,17 @@ class Ids(msgspec.Struct, array_like=True):
     lengths: np.ndarray
 
     def __post_init__(self) -> None:
-        _require(self.lengths.min(initial=0) == 0 and self.lengths.max(initial=0) <= len(self.text))
-        _require(self.lengths.sum() == len(self.text))
+        least, most, total = extent(self.lengths)
+        _require(least >= 0 and most <= total == len(self.text))
 
     @classmethod
     def of(cls, values: Sequence[str]) -> Self:
         """Raises TypeError unless all are text."""
-        text = "".join(values)
-        return cls(text.encode(), integers(list(map(len, values if text.isascii() else map(str.encode, values)))))
+        return cls("".join(values).encode(), utf8_lengths(values))
 
     @classmethod
     def gathered(cls, text: Column, starts: Column, lengths: Column) -> Self:
-        out = np.empty(lengths.sum() + len(SPARE), np.uint8)
+        out = np.empty(extent(lengths)[2] + len(SPARE), np.uint8)
         _gather(out, text, starts, lengths)
         return cls(out[: -len(SPARE)].tobytes(), lengths)
 
@@ -127,14 +111,15 @@ class Ids(msgspec.Struct, array_like=True):
         return len(self.lengths)
 
     def padded(self) -> Column:
-        return np.frombuffer(bytearray(self.text) + SPARE, np.uint8)
+        return np.frombuffer(bytearray().join((self.text, SPARE)), np.uint8)
 
     def values(self) -> list[str]:
         ends = self.lengths.cumsum().tolist()
         return list(map(bytes.decode, map(self.text.__getitem__, map(slice, [0, *ends], ends))))
 
-    def take(self, rows: Column) -> "Ids":
-        return Ids.gathered(self.padded(), (self.lengths.cumsum() - self.lengths)[rows], self.lengths[rows])
+    def split(self, shares: list[Column]) -> Iterator["Ids"]:
+        text, starts = self.padded(), self.lengths.cumsum() - self.lengths
+        return (Ids.gathered(text, starts[rows], self.lengths[rows]) for rows in shares)
 
 
 class Clicks(msgspec.Struct, array_like=True):
@@ -155,9 +140,14 @@ class Clicks(msgspec.Struct, array_like=True):
     def click_count(self) -> int:
         return len(self)
 
+    def split(self, shares: list[Column]) -> Iterator["Clicks"]:
+        """A batch for each list of rows."""
+        for rows, ids in zip(shares, self.sessions.split(shares), strict=True):
+            numbers = self.times[rows], self.arrivals[rows], self.sources[rows]
+            yield Clicks(self.keys.take(rows), ids, self.items.take(rows), *numbers)
+
     def take(self, rows: Column) -> "Clicks":
-        numbers = self.times[rows], self.arrivals[rows], self.sources[rows]
-        return Clicks(self.keys.take(rows), self.sessions.take(rows), self.items.take(rows), *numbers)
+        return next(self.split([rows]))
 
     @classmethod
     def joined(cls, parts: list["Clicks"]) -> Self:
@@ -174,8 +164,8 @@ class Sessions(msgspec.Struct, array_like=True):
 
     def __post_init__(self) -> None:
         _require(len(self.keys) == len(self.lengths) == len(self.times))
-        _require(self.lengths.min(initial=1) > 0 and self.lengths.max(initial=0) <= len(self.items))
-        _require(self.lengths.sum() == len(self.items))
+        least, most, total = extent(self.lengths)
+        _require((least > 0 or not len(self)) and most <= total == len(self.items))
 
     def __len__(self) -> int:
         return len(self.lengths)
@@ -192,6 +182,9 @@ class Sessions(msgspec.Struct, array_like=True):
         lengths = self.lengths[rows]
         items = self.items.take(spans(self.starts[rows], lengths))
         return Sessions(self.keys.take(rows), lengths, items, self.times[rows])
+
+    def split(self, shares: list[Column]) -> Iterator["Sessions"]:
+        return map(self.take, shares)
 
     def as_lists(self) -> list[list[str]]:
         items, ends = self.items.values().tolist(), self.lengths.cumsum().tolist()

@@ -6,7 +6,6 @@ from typing import Any
 
 import msgspec
 
-from clickmine.ingest.batches import Column
 from clickmine.ingest.fields import PARTITION, RECORD_KEY, Path, Shape, is_field
 from clickmine.ingest.mapper import Mapped, Mapper
 from clickmine.ingest.settings import InputSettings
@@ -27,11 +26,15 @@ class Decoder:
         self._shape = Shape(self._mapper.fields())
         self._decode = msgspec.json.Decoder(self._shape.type).decode
 
-    def decode(self, values: Sequence[Any], keys: list[Any], partitions: Column) -> Mapped:
+    def decode(
+        self, values: Sequence[Any], keys: list[Any], partitions: Callable[[], list[int]] | None = None
+    ) -> Mapped:
         """No value makes this raise, but an outage of the schema registry does."""
         faults: dict[int, Fault] = {}
         try:
-            if max(map(len, values), default=0) > MAX_RECORD_BYTES:
+            if (
+                sum(map(len, values)) > MAX_RECORD_BYTES and max(map(len, values)) > MAX_RECORD_BYTES
+            ):  # sums are quicker
                 raise ValueError
             records = list(map(self._decode, values))
         except (ValueError, TypeError, RecursionError):
@@ -41,7 +44,9 @@ class Decoder:
             if is_field(path):
                 return self._shape.column(records, path)
             name = path[0].name
-            return keys if name == RECORD_KEY else partitions.tolist() if name == PARTITION else [name[1:]] * len(keys)
+            if name == PARTITION:
+                return partitions() if partitions else [0] * len(keys)
+            return keys if name == RECORD_KEY else [name[1:]] * len(keys)
 
         mapped = self._mapper.map(Rows(len(records), column, faults))
         for row, fault in faults.items():
@@ -65,7 +70,7 @@ class Decoder:
         try:
             if len(value) > MAX_RECORD_BYTES:
                 faults[row] = Fault(TOO_LARGE, f"the value is larger than {MAX_RECORD_BYTES >> 20} MiB")
-                return None
+                return self._shape.empty
             value = self._unframed(value)
             if isinstance(value, bytes | str):
                 return self._decode(value)
@@ -76,7 +81,7 @@ class Decoder:
             faults[row] = Fault(UNDECODABLE, "the value is not UTF-8 text")
         except ValueError as error:
             faults[row] = Fault(UNDECODABLE, str(error)[:300])
-        return None
+        return self._shape.empty
 
     def _field_names(self, value: Any) -> str:
         try:

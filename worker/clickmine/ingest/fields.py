@@ -5,8 +5,7 @@ and backquotes protect a name that holds any of these signs.
 """
 
 import re
-from collections.abc import Iterable
-from itertools import repeat
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import msgspec
@@ -72,6 +71,8 @@ class Shape:
         fields = [(self._attributes[name], self._type_of(name, name in lists), None) for name in below]
         rename = {attribute: name for name, attribute in self._attributes.items()}
         self.type = msgspec.defstruct("Record", fields, rename=rename, gc=False)
+        self.empty = self.type()
+        self._readers = {name: _reader(attribute) for name, attribute in self._attributes.items()}
 
     def _type_of(self, name: str, is_list: bool) -> Any:
         if name not in self._shapes:
@@ -83,22 +84,27 @@ class Shape:
     def column(self, records: list[Any], path: Path) -> list[Any]:
         """Each record's value at a path, or None."""
         (name, pick), rest = path[0], path[1:]
-        values = list(map(getattr, records, repeat(self._attributes[name]), repeat(None)))
+        values = self._readers[name](records)
         if not rest:
             return values if name not in self._shapes else [_as_text(value) for value in values]
         inner = self._shapes[name]
         if pick:
             by, wanted = inner._attributes[pick[0]], pick[1]
-            values = [_first(entries, by, wanted) for entries in values]
-        elif str in set(map(type, values)):
-            values = [inner._parse(value) if type(value) is str else value for value in values]
+            values = [_first(entries, by, wanted) or inner.empty for entries in values]
+        elif set(map(type, values)) != {inner.type}:
+            values = [inner._parse(value) if type(value) is str else value or inner.empty for value in values]
         return inner.column(values, rest)
 
     def _parse(self, text: str) -> Any:
         try:
             return msgspec.json.decode(text, type=self.type)
         except (msgspec.DecodeError, RecursionError):
-            return None
+            return self.empty
+
+
+def _reader(attribute: str) -> Callable[[list[Any]], list[Any]]:
+    """Python reads an attribute twice as fast where the code spells it out. The name is ours, never a user's."""
+    return eval(f"lambda records: [record.{attribute} for record in records]")
 
 
 def _as_text(value: object) -> str | None:

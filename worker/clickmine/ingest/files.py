@@ -15,7 +15,6 @@ from pathlib import Path as FilePath
 from typing import IO, Any, Literal
 
 import msgspec
-import numpy as np
 from pydantic import Field
 
 from clickmine.errors import ClickmineError, did_you_mean
@@ -198,7 +197,7 @@ class ClickFile:
             values = [lines[number - before - 1] for number in numbers]
             values = [f'{{"items":{line}}}' if line[0] == "[" else line for line in values]
             before += len(lines)
-            yield decoder.decode(values, [None] * len(values), np.zeros(len(values), int)), self._place(numbers)
+            yield decoder.decode(values, [None] * len(values)), self._place(numbers)
 
     def _parquet(self, packed: IO[bytes] | None) -> Iterator[Batch]:
         from clickmine.ingest.database import parquet_rows
@@ -212,7 +211,7 @@ class ClickFile:
                 place = self._place(range(before + 1, before + 1 + len(rows)), "row")
                 before += len(rows)
                 self.on_progress(before / total)
-                yield decoder.decode(rows, [None] * len(rows), np.zeros(len(rows), int)), place
+                yield decoder.decode(rows, [None] * len(rows)), place
 
     def _find_header(self, sample: list[str]) -> tuple[int, str]:
         """The line and the separator that name most of what is needed; a title may stand above."""

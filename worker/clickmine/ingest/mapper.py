@@ -6,12 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from clickmine.ingest.batches import MAX_SESSION_CLICKS, NO_TIME, Clicks, Column, Sessions, Texts, integers, numbered
+from clickmine.extent import extent
+from clickmine.ingest.batches import MAX_SESSION_CLICKS, NO_TIME, Clicks, Column, Sessions, Texts
 from clickmine.ingest.fields import Path, is_field
 from clickmine.ingest.settings import InputSettings
 from clickmine.ingest.shaping import Shaper, path_of, without_url_details
 from clickmine.ingest.times import TimeReader
 from clickmine.ingest.values import BAD_VALUE, MAX_TEXT, TOO_LARGE, Fault, Field, Named, Rows, Text, named
+from clickmine.packed import integers, numbered
 
 DEFAULT_KEY = "all"
 
@@ -40,8 +42,14 @@ def _overlong(column: Named) -> Column:
 
 
 def _merged(names: list[str], codes: Column) -> Texts:
+    if len(set(names)) == len(names):
+        return Texts(names, codes)
     different, merged = numbered(names)
-    return Texts(different, codes if len(different) == len(names) else merged.take(codes))
+    return Texts(different, merged.take(codes))
+
+
+def _kept(shaped: Texts) -> Column:
+    return Named(list(shaped.names), shaped.codes).where(bool)
 
 
 class Mapper:
@@ -94,12 +102,12 @@ class Mapper:
         pages = self._fields["page"].named(rows, path_of if paths_only else None)
         return items.replaced(items.where(self._settings.page_events.__contains__) & pages.where(bool), pages)
 
-    def _shaped(self, items: Named) -> tuple[Texts, Column]:
-        """The items after shaping, and which of them are kept."""
+    def _shaped(self, items: Named) -> Texts:
+        """The items after shaping; empty where they are dropped."""
         names: list[Text] = items.names
         if self._shaper.active:
             names = [self._shaper.shape(name) if name and len(name) <= MAX_TEXT else None for name in names]
-        return _merged([name or "" for name in names], items.codes), Named(names, items.codes).where(bool)
+        return _merged([name or "" for name in names], items.codes)
 
     def _clicks(
         self, rows: Rows, itemless: Column, items: Named, keys: Texts, times: Column
@@ -107,17 +115,19 @@ class Mapper:
         if len(itemless) == rows.count:
             return None, _NO_ROWS, 0
         ids = self._fields["session"].ids(rows)
-        shaped, kept = self._shaped(items)
+        clicks = Clicks(keys, ids, self._shaped(items), times, times, np.zeros(rows.count, np.int64))
         rows.blame(_overlong(items), _too_long("item"))
+        shortest, longest, _ = extent(ids.lengths)
+        if shortest and longest <= MAX_TEXT and all(clicks.items.names) and not rows.faults:
+            return clicks, np.arange(rows.count), 0
+        kept = _kept(clicks.items)
         # A click that the rules drop needs no session.
         rows.blame(np.flatnonzero(kept & (ids.lengths == 0)), self._fields["session"].missing)
         rows.blame(np.flatnonzero(kept & (ids.lengths > MAX_TEXT)), _too_long("session id"))
         is_click = np.ones(rows.count, bool)
         is_click[itemless] = is_click[list(rows.faults)] = False
         good = np.flatnonzero(is_click & kept)
-        clicks = Clicks(keys, ids, shaped, times, times, np.zeros(rows.count, np.int64))
-        whole = len(good) == rows.count
-        return (clicks if whole else clicks.take(good)) or None, good, int(np.count_nonzero(is_click)) - len(good)
+        return clicks.take(good) or None, good, int(np.count_nonzero(is_click)) - len(good)
 
     def _sessions(
         self, rows: Rows, session_rows: list[int], whole: list[Any], keys: Texts, times: Column
@@ -145,8 +155,8 @@ class Mapper:
             rows.blame(owners[items.where(lambda name: name is None)], Fault(BAD_VALUE, detail))
         if self._settings.paths_only:
             items = Named([name and (without_url_details(name) or None) for name in items.names], items.codes)
-        shaped, kept = self._shaped(items)
-        readable = ~np.isin(owners, list(rows.faults))
+        shaped = self._shaped(items)
+        kept, readable = _kept(shaped), ~np.isin(owners, list(rows.faults))
         dropped = int((readable & ~kept).sum())
         kept &= readable
         lengths = np.bincount(owners[kept], minlength=rows.count)

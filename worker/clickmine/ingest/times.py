@@ -1,7 +1,6 @@
 """Times as people and programs write them, to microseconds since the epoch. No zone means UTC."""
 
 import re
-import struct
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
@@ -11,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from clickmine.ingest.batches import NO_TIME, Column, integers
+from clickmine.ingest.batches import NO_TIME, Column
+from clickmine.jit import short_kernel
+from clickmine.packed import integers
 
 _EPOCH, _NAIVE_EPOCH = datetime(1970, 1, 1, tzinfo=UTC), datetime(1970, 1, 1)
 _MICROSECOND = timedelta(microseconds=1)
-# Each unit's range covers 1973 to 5138. Smaller numbers are counters, and are read as milliseconds.
-_UNIT_ENDS = np.array([1e8, 1e11, 1e14, 1e17, 9.2e18])
-_MICROSECONDS = np.array([1e3, 1e6, 1e3, 1, 1e-3])
+_END = 9.2e18
 
 _NUMBER = re.compile(r"\d+(?:[.,]\d*)?")
 _SLASHED = re.compile(r"(\d{1,2})[/-](\d{1,2})[/-]\d{2,4}\b")
@@ -33,13 +32,22 @@ def _from_datetime(moment: datetime) -> int:
     return (moment - (_EPOCH if moment.tzinfo else _NAIVE_EPOCH)) // _MICROSECOND
 
 
+@short_kernel
+def _scale(numbers: Column, out: Column) -> bool:
+    in_range = True
+    for row in range(len(numbers)):
+        number = float(numbers[row])
+        in_range &= (number >= 0) & (number < _END)
+        # Each unit's range covers 1973 to 5138. Smaller numbers are counters, and are read as milliseconds.
+        unit = 1e-3 if number >= 1e17 else 1.0 if number >= 1e14 else 1e6 if 1e8 <= number < 1e11 else 1e3
+        out[row] = np.rint(number * unit)
+    return in_range
+
+
 def _from_numbers(numbers: Column) -> Column:
-    least, most = numbers.min(), numbers.max()
-    if not (least >= 0 and most < _UNIT_ENDS[-1]):
+    if not _scale(numbers, times := np.empty(len(numbers), np.int64)):
         raise ValueError("is out of range for an epoch time")
-    low, high = _UNIT_ENDS.searchsorted((least, most), "right")
-    units = low if low == high else _UNIT_ENDS.searchsorted(numbers, "right")
-    return np.rint(numbers * _MICROSECONDS[units]).astype(np.int64)
+    return times
 
 
 class TimeReader:
@@ -49,9 +57,9 @@ class TimeReader:
 
     def column(self, values: list[Any]) -> tuple[Column, dict[int, str]]:
         """The times, NO_TIME where there is none, and what is wrong with each unreadable row."""
-        with suppress(struct.error, ValueError):
-            if not self._given and (numbers := integers(values)).min() > 1:  # true and false pass for integers
-                return _from_numbers(numbers), {}
+        with suppress(TypeError, ValueError):
+            if not self._given:
+                return _from_numbers(integers(values)), {}
         kinds = set(map(type, values))
         if kinds <= {type(None)}:
             return np.full(len(values), NO_TIME), {}

@@ -9,8 +9,10 @@ from uuid import UUID
 
 import numpy as np
 
-from clickmine.ingest.batches import Column, Ids, compacted, numbered
+from clickmine.extent import extent
+from clickmine.ingest.batches import Column, Ids, compacted
 from clickmine.ingest.fields import RECORD_KEY, Path, parse_mapping
+from clickmine.packed import numbered
 
 MAX_TEXT = 4096
 CAUSES = ("undecodable", "missing_field", "bad_value", "too_large", "too_many_keys")
@@ -88,11 +90,10 @@ def as_texts(values: list[Any]) -> tuple[list[Text], list[int]]:
 
 def named(values: list[Any]) -> tuple[Named, list[int]]:
     """With the codes of the values that can't be text."""
-    different, codes = values, np.arange(len(values))
-    with suppress(TypeError):  # a list or an object
-        found = numbered(values)
-        if {0, 1}.isdisjoint(found[0]) or bool not in set(map(type, values)):  # true equals 1
-            different, codes = found
+    try:
+        different, codes = numbered(values)
+    except TypeError:  # a list or an object
+        different, codes = values, np.arange(len(values))
     names, wrong = as_texts(different)
     return Named(names, codes), wrong
 
@@ -140,7 +141,7 @@ class Field:
         """Empty where there is none. A later part, such as a visit's number, means nothing without the first."""
         columns = [rows.column(paths[0]) for paths in self.mapping]
         with suppress(TypeError):
-            if len(columns) == 1 and (ids := Ids.of(columns[0])).lengths.all():
+            if len(columns) == 1 and extent((ids := Ids.of(columns[0])).lengths)[0]:
                 return ids
         parts = []
         for values, (_, *fallbacks) in zip(columns, self.mapping, strict=True):

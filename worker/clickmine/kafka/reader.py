@@ -12,18 +12,25 @@ import numpy as np
 from confluent_kafka import Consumer, KafkaError, KafkaException, Message, TopicPartition
 
 from clickmine.errors import ClickmineError
-from clickmine.ingest.batches import Column, numbered
+from clickmine.extent import extent
+from clickmine.ingest.batches import Column
 from clickmine.kafka.cluster import TIMEOUT, Cluster, client, failure, is_denied, warn_of
+from clickmine.packed import distinct, integers, numbered
 from clickmine.pipeline.clocks import Source
 
 
 class Batch(NamedTuple):
     messages: list[Any]
+    timestamps: Column  # milliseconds, or -1
     sources: list[Source]
     source_codes: Column
 
 
-_NOTHING = Batch([], [], np.zeros(0, np.int64))
+_NOTHING = Batch([], np.zeros(0, np.int64), [], np.zeros(0, np.int64))
+
+
+def _timestamps(messages: list[Any]) -> Column:
+    return integers([message.timestamp()[1] for message in messages])
 
 
 def _cannot_rewind(source: Source) -> None:
@@ -71,26 +78,28 @@ class Reader:
 
     def read(self, most: int, timeout: float) -> Batch:
         messages, self._early = self._early + self._consumer.consume(most, max(timeout, 0)), []
-        events = []
-        if any(map(Message.error, messages)):
+        if not messages:
+            return _NOTHING
+        timestamps, events = _timestamps(messages), []
+        if extent(timestamps)[0] < 0:  # librdkafka gives an event no timestamp
             events = [message for message in messages if message.error() is not None]
             messages = [message for message in messages if message.error() is None]
-        batch = Batch(messages, *self._sources_of(messages)) if messages else _NOTHING
-        last = np.zeros(len(batch.sources), np.int64)
-        np.maximum.at(last, batch.source_codes, np.arange(len(messages)))
-        for source, row in zip(batch.sources, last.tolist(), strict=True):
+            timestamps = _timestamps(messages)
+        rows, codes = distinct(self._source_marks(messages))
+        sources = [(messages[row].topic(), messages[row].partition()) for row in rows]
+        for source, row in zip(sources, rows, strict=True):
             self.positions[source] = messages[row].offset() + 1
             self.at_end.discard(source)
         for event in events:
             self._note(event)
-        return batch
+        return Batch(messages, timestamps, sources, codes)
 
-    def _sources_of(self, messages: list[Any]) -> tuple[list[Any], Column]:
+    def _source_marks(self, messages: list[Any]) -> list[int]:
+        """A number for each record, which it shares with those of its partition."""
         partitions = list(map(Message.partition, messages))
-        if len({topic for topic, _ in self.fetching}) > 1:
-            return numbered(zip(map(Message.topic, messages), partitions, strict=True))
-        numbers, codes = numbered(partitions)
-        return [(messages[0].topic(), number) for number in numbers], codes
+        if len({topic for topic, _ in self.fetching}) <= 1:
+            return partitions
+        return (numbered(map(Message.topic, messages))[1] << 32 | integers(partitions)).tolist()
 
     def wait(self, seconds: float) -> None:
         """Block until there is something to read."""

@@ -3,15 +3,12 @@
 import time
 from collections import Counter
 from contextlib import suppress
-from operator import itemgetter
 from typing import Any
 
 import msgspec
-import numpy as np
 from confluent_kafka import KafkaException, Message, TopicPartition
 
 from clickmine.errors import ClickmineError
-from clickmine.ingest.batches import integers
 from clickmine.ingest.decoder import Decoder, explain
 from clickmine.ingest.registry import RegistryDown
 from clickmine.ingest.values import Fault
@@ -142,11 +139,10 @@ class RouteStage:
 
     def _route(self, batch: Batch, before: dict[Source, int], outbox: Outbox) -> bool:
         messages = batch.messages
-        stamps = integers(list(map(itemgetter(1), map(Message.timestamp, messages))))
         values, keys = list(map(Message.value, messages)), list(map(Message.key, messages))
         try:
             routed = self._router.route(
-                Records(values, keys, stamps, batch.sources, batch.source_codes), clocks.now(), outbox
+                Records(values, keys, batch.timestamps, batch.sources, batch.source_codes), clocks.now(), outbox
             )
         except RegistryDown as outage:
             warn_rarely("registry", f"waiting for the schema registry: {outage}")
@@ -155,7 +151,8 @@ class RouteStage:
             time.sleep(1)
             return False
         self._dirty = True
-        self._ahead.update(dict(zip(batch.sources, np.bincount(batch.source_codes).tolist(), strict=True)))
+        for source in batch.sources:
+            self._ahead[source] += self.reader.positions[source] - before[source]
         self._readable |= routed.readable > 0
         for row in sorted(routed.faults):
             self._dead_letter(messages[row], routed.faults[row], outbox)

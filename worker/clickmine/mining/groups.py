@@ -21,6 +21,7 @@ GROUP = record(
 )
 SIZES = record(groups=np.int64, clicks=np.int64, live=np.int64, changed=np.int64, longest=np.int64)
 
+FIRSTS_AHEAD = 32
 MOST_REPEATS = 4  # the index tells an item's first few repeats apart
 _MIX = 0x2545F491
 _MASK = (1 << 31) - 1
@@ -28,6 +29,7 @@ _MASK = (1 << 31) - 1
 
 class Groups(NamedTuple):
     clicks: Array
+    firsts: Array  # by click: which of the clicks from it on are the first of their item, as bits
     groups: Array
     table: Array  # open addressing: a group's index + 1
     bitmaps: Array  # a row for each hashed (item, repeat), then one of the groups now in the window
@@ -42,6 +44,7 @@ def empty_groups(sessions: int, clicks: int, items: int) -> Groups:
     wanted_rows = min(items * 2 * MOST_REPEATS, 64 * clicks // sessions)
     rows = 1 << (wanted_rows.bit_length() - 1)
     return Groups(
+        np.empty(clicks, np.uint32),
         np.empty(clicks, np.uint32),
         np.zeros(sessions, GROUP),
         np.zeros(2 << sessions.bit_length(), np.int32),
@@ -85,11 +88,15 @@ def _add_group(index: Groups, tally: Tally, length: int, digest: int) -> int:
     sizes.clicks += length
     sizes.longest = max(sizes.longest, length)
     used.stamp += 1
-    for at in range(group.start, group.end):
-        item = index.clicks[at]
+    firsts = 0
+    for at in range(sizes.clicks - 1, sizes.clicks - length - 1, -1):
+        item = index.clicks[np.uint64(at)]
         mark = tally.marks[item * KINDS]
-        mark.count = mark.count + 1 if mark.stamp == used.stamp else 0
-        mark.stamp = used.stamp
+        again = mark.stamp == used.stamp
+        # The mark's weight holds where the item comes next.
+        firsts = (firsts << 1 | 1) & ~(np.int64(again) << min(mark.weight - at if again else 0, FIRSTS_AHEAD))
+        index.firsts[np.uint64(at)] = firsts = firsts & (1 << FIRSTS_AHEAD) - 1
+        mark.count, mark.weight, mark.stamp = (mark.count + 1) * again, at, used.stamp
         index.bitmaps[bitmap_row(index.bitmaps, item, mark.count), number >> 6] |= np.int64(1) << (number & 63)
     return int(number)
 

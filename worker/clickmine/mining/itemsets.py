@@ -14,8 +14,9 @@ from clickmine.jit import Array, device, kernel, record
 from clickmine.mining.bitmaps import Bitmaps, list_words, measure, narrow
 from clickmine.mining.frontier import begin, new_entry, out_of_effort, pop, push
 from clickmine.mining.query import UNLIMITED, Query, is_frequent
-from clickmine.mining.rows import CAPPED, COMPLETE, GAVE_UP, add_row, room_for_steps, sort, sort_rows
+from clickmine.mining.rows import CAPPED, COMPLETE, GAVE_UP, add_row, room_for_steps, sort_rows
 from clickmine.mining.scratch import KINDS, Frontier
+from clickmine.sorting import sort
 from clickmine.words import trailing_zeros
 
 CELL = record(weight=np.int64, count=np.int32, item=np.int32, first=np.int32, end=np.int32)

@@ -52,7 +52,7 @@ class Miner:
             batch = list(map(list, batch))
         try:
             self.window.append(*self.window.vocabulary.encode_lists(batch))
-        except (TypeError, OverflowError):
+        except TypeError:
             wrong = next(item for session in batch for item in session if not isinstance(item, str))
             raise TypeError(f"an item must be a str, not {type(wrong).__name__}: {wrong!r:.80}") from None
         snapshots = []

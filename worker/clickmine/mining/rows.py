@@ -27,22 +27,6 @@ EMPTY = Section(np.zeros(0, ROW), np.zeros(0, np.int32), COMPLETE)
 
 
 @device
-def sort(values: Array) -> None:
-    """Shell sort, since NumPy's sorts allocate."""
-    stride = 1
-    while stride < len(values) // 9:
-        stride = 3 * stride + 1
-    while stride:
-        for at in range(stride, len(values)):
-            value = values[np.uint64(at)]
-            while at >= stride and values[np.uint64(at - stride)] > value:
-                values[np.uint64(at)] = values[np.uint64(at - stride)]
-                at -= stride
-            values[np.uint64(at)] = value
-        stride //= 3
-
-
-@device
 def room_for_steps(frontier: Frontier, count: int) -> int:
     """Where the next steps go."""
     start = frontier.used[0].steps

@@ -5,9 +5,9 @@ import numpy as np
 from clickmine.jit import Array, device, large_device
 from clickmine.mining.groups import Groups, bitmap_row
 from clickmine.mining.query import INFORMATIVE, NSP_DS, Query
-from clickmine.mining.rows import sort
 from clickmine.mining.scratch import END, FIRST_MATCH, GAP, KINDS, LATER, NEXT, REST, Tally
 from clickmine.mining.tree import ROOT, Tree, TreeFull, add_match, position_of, tally_matches, touch
+from clickmine.sorting import sort
 from clickmine.words import trailing_zeros
 
 _BAND = 4  # cells are kept down to this fraction of the weight that matters, so most steps need no scan

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clickmine.jit import Array, device, kernel, record
+from clickmine.jit import Array, device, record, short_kernel
 from clickmine.mining.decay import Decay, weight_of
 from clickmine.mining.query import Query, is_frequent
 from clickmine.mining.rows import sort_rows
@@ -44,14 +44,14 @@ def _count(totals: Array, slide: Slide, low: int, high: int, sign: int, clicks: 
     return change
 
 
-@kernel
+@short_kernel
 def update_totals(totals: Array, slide: Slide, clicks: Array, starts: Array, base: int) -> int:
     """Returns the change in the window's weight."""
     lost = _count(totals, slide, slide.old_first, slide.first, -1, clicks, starts[slide.old_first - base :])
     return lost + _count(totals, slide, slide.old_total, slide.total, 1, clicks, starts[slide.old_total - base :])
 
 
-@kernel
+@short_kernel
 def list_items(frontier: Frontier, query: Query) -> bool:
     """Write a row for every frequent item. Returns False, instead, if one has no rank."""
     used, unranked = frontier.used[0], False

@@ -10,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from clickmine.jit import Array, device, kernel, record, wide
-from clickmine.mining.groups import Groups
+from clickmine.mining.groups import FIRSTS_AHEAD, Groups
 from clickmine.mining.scratch import END, FIRST_MATCH, GAP, KINDS, LATER, NEXT, NO_BUCKET, REST, Tally, TallyFull
+from clickmine.words import trailing_zeros
 
 NODE = record(
     weight=np.int64,
@@ -147,7 +148,7 @@ def _tally_kind(index: Groups, tally: Tally, head: int, kind: int, since: int) -
     clicks, marks, matches, touched, used = (index.clicks, tally.marks, tally.matches, tally.touched, tally.used[0])
     stamp, top, seen = used.stamp, used.matches, used.touched
     while head != END:
-        match = matches[head]
+        match = matches[np.uint32(head)]
         head = match.next
         count, weight, start, end = match.count, match.weight, match.start, match.end
         first = np.uint32(match.gap if kind == GAP else start + (kind == LATER))
@@ -155,24 +156,29 @@ def _tally_kind(index: Groups, tally: Tally, head: int, kind: int, since: int) -
         if top + end - match.gap > len(matches):
             raise TallyFull
         stamp += 1
-        for at in range(first, last):
-            code = np.uint32(clicks[at] * KINDS + kind)
-            mark = marks[code]
-            if mark.stamp == stamp:
-                continue
-            if mark.stamp < since:
-                mark.count = mark.weight = 0
-                touched[seen] = code
-                seen += 1
-            mark.stamp = stamp
-            mark.count += count
-            mark.weight += weight
-            if mark.bucket != NO_BUCKET:
-                passed = matches[top]
-                passed.count, passed.weight, passed.next = count, weight, mark.bucket
-                passed.gap, passed.start, passed.end = start, at + 1, end
-                mark.bucket = top
-                top += 1
+        while first < last:
+            bits = wide(index.firsts[first]) & ~(wide(-1) << min(wide(last) - wide(first), FIRSTS_AHEAD))
+            while bits:
+                at = np.uint32(first + trailing_zeros(bits))
+                bits &= bits - 1
+                code = np.uint32(clicks[at] * KINDS + kind)
+                mark = marks[code]
+                if mark.stamp == stamp:
+                    continue
+                if mark.stamp < since:
+                    mark.count = mark.weight = 0
+                    touched[np.uint64(seen)] = code
+                    seen += 1
+                mark.stamp = stamp
+                mark.count += count
+                mark.weight += weight
+                if mark.bucket != NO_BUCKET:
+                    passed = matches[np.uint64(top)]
+                    passed.count, passed.weight, passed.next = count, weight, mark.bucket
+                    passed.gap, passed.start, passed.end = start, at + 1, end
+                    mark.bucket = top
+                    top += 1
+            first = np.uint32(first + FIRSTS_AHEAD)
     used.stamp, used.matches, used.touched = stamp, top, seen
 
 
@@ -191,7 +197,7 @@ def tally_matches(index: Groups, tally: Tally, head: int, kinds: int) -> tuple[i
         touch(tally, REST, since)
     count = weight = 0
     while head != END:
-        match = tally.matches[head]
+        match = tally.matches[np.uint32(head)]
         head = match.next
         count += match.count
         weight += match.weight
@@ -205,7 +211,7 @@ def tally_matches(index: Groups, tally: Tally, head: int, kinds: int) -> tuple[i
 def _without_item_in_gap(index: Groups, tally: Tally, head: int, item: int) -> int:
     kept = END
     while head != END:
-        match = tally.matches[head]
+        match = tally.matches[np.uint32(head)]
         head = match.next
         if position_of(index.clicks, item, int(match.gap), match.start - 1) >= match.start - 1:
             kept = add_match(tally, kept, match.count, match.weight, match.gap, match.start, match.end)

@@ -1,84 +1,90 @@
-"""Kernels for open sessions. Each id has a slot, and its clicks form a linked list, newest first."""
+"""Kernels for open sessions. Each id has a slot, and its clicks form a linked list, newest first.
+
+Clicks lie in the order in which they were added, so those of sessions that end together share the cache.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from clickmine.jit import Array, device, kernel, record
+from clickmine.jit import Array, device, kernel, record, short_kernel
 from clickmine.pipeline.session_table import Table, id_order, release
+from clickmine.sorting import sorter
 
 NONE = 0  # click 0 is never used
+GONE = -1  # the item of a closed click
 NEVER = (1 << 63) - 1
-_AHEAD = 64
 
-CLICK = record(time=np.int64, arrival=np.int64, serial=np.int64, source=np.int32, previous=np.int32, item=np.int64)
-POOL = record(free=np.int64, used=np.int64, serial=np.int64, count=np.int64)
-CLOSED = record(slot=np.int64, key=np.int64, length=np.int64, arrival=np.int64, by_length=np.bool_)
+CLICK = record(
+    time=np.int64, arrival=np.int64, serial=np.int64, source=np.int32, previous=np.int32, item=np.int32, slot=np.int32
+)
+POOL = record(used=np.int64, serial=np.int64, count=np.int64)
+CLOSED = record(slot=np.int64, key=np.int64, start=np.int64, end=np.int64, arrival=np.int64, by_length=np.bool_)
 
 
 class Lists(NamedTuple):
     clicks: Array
     due: Array  # by slot: an arrival in its earliest run of arrivals, which can't end before that
-    free: Array  # a stack of unused clicks
     pool: Array
 
 
-@kernel
-def link(
-    lists: Lists, slots: Array, gap: int, most_clicks: int, columns: tuple[Array, ...], items: Array, places: Array
-) -> None:
-    """Add clicks, and note where each one went."""
+@short_kernel
+def link(lists: Lists, slots: Array, gap: int, most_clicks: int, columns: tuple[Array, ...], items: Array) -> None:
+    """Add clicks after the last that is used."""
     pool, (times, arrivals, sources, owners) = lists.pool[0], columns
+    used, serial = pool.used, pool.serial
     for row in range(len(items)):
-        if pool.free:
-            pool.free -= 1
-            place = int(lists.free[pool.free])
-        else:
-            pool.used += 1
-            place = pool.used
-        click, slot, due = lists.clicks[place], slots[owners[row]], lists.due[owners[row]]
-        click.time, click.arrival, click.source, click.item = times[row], arrivals[row], sources[row], items[row]
-        if slot.count >= most_clicks:
-            lists.due[owners[row]] = -NEVER
-        elif slot.count == 0 or not (0 <= due - click.arrival <= gap or click.arrival - gap > due):
-            lists.due[owners[row]] = click.arrival
-        click.serial, click.previous, slot.newest = pool.serial, slot.newest, place
+        owner, arrival, place = np.uint64(owners[row]), arrivals[row], used + 1 + row
+        click, slot, due = lists.clicks[np.uint64(place)], slots[owner], lists.due[owner]
+        click.time, click.arrival, click.source, click.item = times[row], arrival, sources[row], items[row]
+        moves = (slot.count == 0) | (due - arrival > gap) | ((due < arrival) & (arrival - gap <= due))
+        lists.due[owner] = -NEVER if slot.count >= most_clicks else arrival if moves else due
+        click.serial, click.slot, click.previous, slot.newest = serial + row, owner, slot.newest, place
         slot.count += 1
-        pool.serial += 1
-        places[row] = place
-    pool.count += len(items)
+    pool.used, pool.serial, pool.count = used + len(items), serial + len(items), pool.count + len(items)
+
+
+@short_kernel
+def compact(lists: Lists, slots: Array) -> None:
+    """Move the open clicks to the front."""
+    clicks, end = lists.clicks, np.uint64(1)
+    for place in range(np.uint64(1), np.uint64(lists.pool[0].used + 1)):
+        clicks[end] = clicks[place]
+        end += np.uint64(clicks[place].item != GONE)
+    lists.pool[0].used = end - np.uint64(1)
+    for slot in slots:
+        slot.newest = NONE
+    for place in range(np.uint64(1), end):
+        click = clicks[place]
+        slot = slots[np.uint32(click.slot)]
+        click.previous, slot.newest = slot.newest, place
 
 
 @device
-def _after(clicks: Array, one: int, other: int, by_time: bool) -> bool:
+def _arrived_after(clicks: Array, one: int, other: int) -> bool:
     left, right = clicks[one], clicks[other]
-    if by_time and left.time != right.time:
-        return bool(left.time > right.time)
     if left.arrival != right.arrival:
         return bool(left.arrival > right.arrival)
-    return bool(left.source > right.source if left.source != right.source else left.serial > right.serial)
+    return bool(left.source > right.source if left.source != right.source else one > other)
 
 
 @device
-def _order(clicks: Array, places: Array, by_time: bool) -> None:
-    """Shell sort, which is quick on the nearly sorted."""
-    stride = (len(places) + 2) // 3
-    while stride:
-        for at in range(stride, len(places)):
-            while at >= stride and _after(clicks, places[at - stride], places[at], by_time):
-                places[at], places[at - stride] = places[at - stride], places[at]
-                at -= stride
-        stride = 0 if stride == 1 else (stride // 3) | 1
+def _happened_after(clicks: Array, one: int, other: int) -> bool:
+    if clicks[one].time != clicks[other].time:
+        return bool(clicks[one].time > clicks[other].time)
+    return _arrived_after(clicks, one, other)
 
 
 @device
-def _fetch(clicks: Array, slots: Array, chosen: Array, work: Array) -> None:
-    """Walk several lists side by side, so that their cache misses overlap."""
-    for at in range(len(chosen)):
-        work[at] = slots[chosen[at]].newest
-    for _ in range(8):
-        for at in range(len(chosen)):
-            work[at] = clicks[np.uint64(work[at])].previous
+def _enters_after(sessions: tuple[Table, Array], one: int, other: int) -> bool:
+    """Sessions go by last arrival, then by id, and those of one id stay as they were closed."""
+    table, closed = sessions
+    if closed[one].arrival != closed[other].arrival:
+        return bool(closed[one].arrival > closed[other].arrival)
+    return (id_order(table, closed[one].slot, closed[other].slot) or one - other) > 0
+
+
+_sort_by_arrival, _sort_by_time, _sort_sessions = map(sorter, (_arrived_after, _happened_after, _enters_after))
 
 
 @kernel
@@ -91,16 +97,16 @@ def close(
     """
     clicks, pool, places = lists.clicks, lists.pool[0], out[0]
     sessions = done = 0
-    for turn, number in enumerate(chosen):
-        if turn % _AHEAD == 0:
-            _fetch(clicks, table.slots, chosen[turn : turn + _AHEAD], out[0, done:])
+    for number in chosen:
         slot = table.slots[number]
         end, place, in_order = done + slot.count, slot.newest, True
         for at in range(end - 1, done - 1, -1):
-            click, earlier = clicks[place], clicks[clicks[place].previous]
+            click = clicks[np.uint32(place)]
+            earlier = clicks[np.uint32(click.previous)]
             in_order &= (at == done) | ((earlier.arrival < click.arrival) & (earlier.time <= click.time))
-            places[at], place = place, click.previous
-        _order(clicks, places[done : done if in_order else end], False)
+            places[np.uint64(at)], place = place, click.previous
+        if not in_order:
+            _sort_by_arrival(places[done:end], clicks)
         lists.due[number] = NEVER
         while done < end:
             stop = done + 1
@@ -112,18 +118,18 @@ def close(
             if last_arrival >= before and not too_long:
                 lists.due[number] = last_arrival
                 break
-            _order(clicks, places[done : done if in_order else stop], True)
+            if not in_order:
+                _sort_by_time(places[done:stop], clicks)
             for at in range(done, stop):
                 click = clicks[places[at]]
                 if at == done or click.time - clicks[places[at - 1]].time > gap:
                     session = closed[sessions]
-                    session.slot, session.key, session.length, session.arrival = number, slot.key, 0, last_arrival
+                    session.slot, session.key, session.start, session.arrival = number, slot.key, at, last_arrival
                     session.by_length = too_long and at == done
                     sessions += 1
-                closed[sessions - 1].length += 1
+                closed[sessions - 1].end = at + 1
                 out[1, at], out[2, at] = click.item, click.serial
-                click.item, lists.free[pool.free] = -1, places[at]
-                pool.free += 1
+                click.item = GONE
             done = stop
         slot.newest, slot.count = NONE, end - done
         for place in places[done:end]:
@@ -134,39 +140,33 @@ def close(
     return sessions
 
 
-@kernel
-def order_ties(table: Table, closed: Array, order: Array) -> None:
-    """Sessions with one last arrival go by id, and those of one id stay as they were closed."""
-    start = 0
+@short_kernel
+def line_up(table: Table, closed: Array, order: Array, items: Array, columns: Array, clicks: Array) -> None:
+    """Write the sessions' keys, lengths and last arrivals, and their clicks. `order` is by last arrival already."""
+    start = done = 0
     while start < len(order):
         end = start + 1
         while end < len(order) and closed[order[end]].arrival == closed[order[start]].arrival:
             end += 1
-        stride = (end - start + 1) // 3
-        while stride:
-            for at in range(start + stride, end):
-                while at - stride >= start:
-                    one, other = order[at - stride], order[at]
-                    if (id_order(table, closed[one].slot, closed[other].slot) or one - other) < 0:
-                        break
-                    order[at - stride], order[at] = other, one
-                    at -= stride
-            stride = 0 if stride == 1 else (stride // 3) | 1
+        _sort_sessions(order[start:end], (table, closed))
+        for row in range(start, end):
+            session = closed[order[row]]
+            columns[0, row], columns[1, row], columns[2, row] = (
+                session.key,
+                session.end - session.start,
+                session.arrival,
+            )
+            for at in range(np.uint64(session.start), np.uint64(session.end)):
+                clicks[np.uint64(done)] = items[at]
+                done += 1
         start = end
 
 
-@kernel
-def renumber(lists: Lists, table: Table, live: Array, out: Array) -> None:
-    """Number the clicks afresh, slot by slot, and write them out as columns."""
-    end = 0
-    for turn, number in enumerate(live):
-        if turn % _AHEAD == 0:
-            _fetch(lists.clicks, table.slots, live[turn : turn + _AHEAD], out[0, end:])
-        slot = table.slots[number]
-        place, end = slot.newest, end + slot.count
-        for at in range(end - 1, end - 1 - slot.count, -1):
-            click = lists.clicks[place]
-            click.serial, place = at, click.previous
-            out[0, at], out[1, at], out[2, at], out[3, at] = slot.key, slot.start, slot.length, click.item
-            out[4, at], out[5, at], out[6, at] = click.time, click.arrival, click.source
-    lists.pool[0].serial = end
+@short_kernel
+def renumber(clicks: Array, slots: Array, serial: int, out: Array) -> None:
+    """Give clicks serials from one on, and write them out as columns."""
+    for at in range(len(clicks)):
+        click = clicks[at]
+        slot, click.serial = slots[np.uint32(click.slot)], serial + at
+        out[0, at], out[1, at], out[2, at], out[3, at] = slot.key, slot.start, slot.length, click.item
+        out[4, at], out[5, at], out[6, at] = click.time, click.arrival, click.source

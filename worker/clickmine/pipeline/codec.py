@@ -6,6 +6,9 @@ import msgspec
 import numpy as np
 
 from clickmine.errors import ClickmineError
+from clickmine.extent import extent
+from clickmine.jit import Array, short_kernel
+from clickmine.words import SPARE, store_word
 
 VERSION = 1
 Decoded = TypeVar("Decoded")
@@ -18,14 +21,22 @@ class FormatError(ClickmineError):
     """An internal record is damaged, or comes from a newer release."""
 
 
-def _pack_column(column: Any) -> bytes:
+@short_kernel
+def _narrow(column: Array, least: int, width: int, out: Array) -> None:
+    out[0] = width
+    store_word(out, 1, least)
+    for row in range(len(column)):
+        store_word(out, _COLUMN_HEAD + width * row, column[row] - least)
+
+
+def _pack_column(column: Any) -> memoryview:
     """Integers as their width, their least, and each one's distance from it."""
     if not isinstance(column, np.ndarray):
         raise NotImplementedError
-    least = int(column.min()) if len(column) else 0
-    width = np.min_scalar_type(int(column.max(initial=least)) - least).itemsize
-    distances = (column - least).astype(f"<u{width}")
-    return bytes([width]) + least.to_bytes(8, "little", signed=True) + distances.tobytes()
+    least, most, _ = extent(column := np.ascontiguousarray(column, np.int64))
+    width = np.min_scalar_type(most - least).itemsize
+    _narrow(column, least, width, out := np.empty(_COLUMN_HEAD + width * len(column) + len(SPARE), np.uint8))
+    return out.data[: -len(SPARE)]
 
 
 def _unpack_column(kind: type, packed: Any) -> Any:

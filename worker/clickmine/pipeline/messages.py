@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
+from clickmine.extent import extent
 from clickmine.ingest.batches import Clicks, Sessions
 from clickmine.ingest.values import CAUSES, Fault
 from clickmine.pipeline.clocks import END_OF_TIME, Clocks
@@ -31,7 +32,8 @@ class Shuffle(msgspec.Struct, array_like=True):
     clocks: Clocks | None = None
 
     def __post_init__(self) -> None:
-        if self.clicks and not 0 <= self.clicks.arrivals.min() <= self.clicks.arrivals.max() < END_OF_TIME:
+        least, most, _ = extent(self.clicks.arrivals) if self.clicks else (0, 0, 0)
+        if least < 0 or most >= END_OF_TIME:
             raise ValueError("an arrival is out of range")
 
 

@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clickmine.ingest.batches import MAX_SESSION_CLICKS, Clicks, Ids, Sessions, Texts, compacted, spans
+from clickmine.ingest.batches import MAX_SESSION_CLICKS, Clicks, Ids, Sessions, Texts, compacted
 from clickmine.jit import Array, with_room
 from clickmine.mining.window import Vocabulary
-from clickmine.pipeline.click_lists import CLICK, CLOSED, NEVER, POOL, Lists, close, link, order_ties, renumber
+from clickmine.pipeline.click_lists import CLICK, CLOSED, NEVER, POOL, Lists, close, compact, line_up, link, renumber
 from clickmine.pipeline.session_table import NO_SLOT, SIZES, SLOT, Table, find_slots, refill
 from clickmine.words import SPARE
 
-_BATCH = 1 << 20
+_LEAST_BATCH, _MOST_BATCH = 1 << 14, 1 << 20
 
 
 class Closed(NamedTuple):
@@ -31,7 +31,7 @@ class OpenSessions:
     def __init__(self, gap: int) -> None:
         self._gap = gap
         self._keys, self._items = Vocabulary(), Vocabulary()
-        self._lists = Lists(np.zeros(0, CLICK), np.zeros(0, np.int64), np.zeros(0, np.int32), np.zeros(1, POOL))
+        self._lists = Lists(np.zeros(1, CLICK), np.zeros(0, np.int64), np.zeros(1, POOL))
         self._table = Table(np.zeros(0, SLOT), np.zeros(0, np.int32), np.zeros(0, np.uint8), np.zeros(1, SIZES))
         # Clients choose the ids, and must not be able to choose their chains.
         self._table.sizes["free"], self._table.sizes["seed"] = NO_SLOT, secrets.randbits(62)
@@ -52,27 +52,35 @@ class OpenSessions:
         self._make_room(len(clicks), len(clicks.sessions.text))
         keys = self._keys.encode(clicks.keys.names).take(clicks.keys.codes)
         items = self._items.encode(clicks.items.names).take(clicks.items.codes)
-        slots, places = np.empty((2, len(clicks)), np.int64)
+        slots, first = np.empty(len(clicks), np.int64), self._lists.pool[0].used + 1
         find_slots(self._table, keys, clicks.sessions.padded(), clicks.sessions.lengths, slots)
         columns = clicks.times, clicks.arrivals, clicks.sources, slots
-        link(self._lists, self._table.slots, self._gap, MAX_SESSION_CLICKS, columns, items, places)
+        link(self._lists, self._table.slots, self._gap, MAX_SESSION_CLICKS, columns, items)
         if serials is not None:
-            self._lists.clicks["serial"][places] = serials
+            self._lists.clicks["serial"][first : first + len(clicks)] = serials
 
     def _make_room(self, clicks: int, id_bytes: int) -> None:
         lists, table = self._lists, self._table
         if self._items.overgrown:
-            self._items.keep_only(lists.clicks["item"][lists.clicks["item"] >= 0])
+            items = lists.clicks["item"][1 : lists.pool[0].used + 1]
+            self._items.keep_only(items[items >= 0])
         if self._keys.overgrown:
             self._keys.keep_only(table.slots["key"][table.slots["count"] > 0])
+        room = lists.clicks
+        if lists.pool[0].used + clicks >= len(room):
+            self._compact()
+            room = with_room(room, (self.click_count + clicks) * 3 // 2 + 1)
         slots = with_room(table.slots, len(self) + clicks)
-        room = with_room(lists.clicks, self.click_count + clicks + 1)
-        self._lists = Lists(room, with_room(lists.due, len(slots)), with_room(lists.free, len(room)), lists.pool)
+        self._lists = Lists(room, with_room(lists.due, len(slots)), lists.pool)
         if slots is not table.slots or table.sizes[0].text + id_bytes + len(SPARE) > len(table.text):
             chains = np.full(1 << len(slots).bit_length(), NO_SLOT, np.int32)
             text = np.zeros(2 * (self.id_bytes + id_bytes) + len(SPARE), np.uint8)
             self._table = Table(slots, chains, text, table.sizes)
             refill(self._table, table.text)
+
+    def _compact(self) -> None:
+        if self._lists.pool[0].used > self.click_count:
+            compact(self._lists, self._table.slots)
 
     def continue_from(self, serial: int) -> None:
         self._lists.pool[0].serial = serial
@@ -92,28 +100,32 @@ class OpenSessions:
     def _close(self, chosen: Array, before: int) -> Closed | None:
         if not len(chosen):
             return None
+        chosen = chosen[np.argsort(self._lists.due[chosen])]
         out = np.empty((3, self._table.slots["count"][chosen].sum()), np.int64)
         closed = np.empty(out.shape[1], CLOSED)
         count = close(self._lists, self._table, chosen, before, self._gap, MAX_SESSION_CLICKS, out, closed)
         if not count:
             return None
-        closed, (_, items, serials) = closed[:count], out
-        order = np.argsort(closed["arrival"])
-        order_ties(self._table, closed, order)
-        lengths = closed["length"]
-        rows = spans((lengths.cumsum() - lengths)[order], lengths[order])
-        keys = Texts(*compacted(self._keys.names, closed["key"][order]))
-        sessions = Sessions(
-            keys, lengths[order], Texts(*compacted(self._items.names, items[rows])), closed["arrival"][order]
-        )
-        return Closed(sessions, serials[: len(rows)], int(closed["by_length"].sum()))
+        closed, (items, as_closed, serials) = closed[:count], out[:, : closed[count - 1].end]
+        keys, lengths, arrivals = columns = np.empty((3, count), np.int64)
+        line_up(self._table, closed, np.argsort(closed["arrival"], kind="stable"), as_closed, columns, items)
+        sessions = Sessions(self._texts(self._keys, keys), lengths, self._texts(self._items, items), arrivals)
+        return Closed(sessions, serials, int(closed["by_length"].sum()))
+
+    @staticmethod
+    def _texts(vocabulary: Vocabulary, ids: Array) -> Texts:
+        return Texts(*compacted(vocabulary.names, ids))
 
     def renumbered_clicks(self) -> Iterator[Clicks]:
         """All the clicks, whose serials start again from 0."""
-        columns = np.empty((7, self.click_count), np.int64)
-        renumber(self._lists, self._table, np.flatnonzero(self._table.slots["count"]), columns)
-        for start in range(0, self.click_count, _BATCH):
-            keys, id_starts, id_lengths, items, *numbers = columns[:, start : start + _BATCH]
+        self._compact()
+        self.continue_from(self.click_count)
+        clicks = self._lists.clicks[1 : self.click_count + 1]
+        # Small batches fit the processor's cache, but each repeats its names.
+        size = min(_LEAST_BATCH + 16 * (len(self._keys) + len(self._items)), _MOST_BATCH)
+        for start in range(0, len(clicks), size):
+            part = clicks[start : start + size]
+            renumber(part, self._table.slots, start, columns := np.empty((7, len(part)), np.int64))
+            keys, id_starts, id_lengths, items, *numbers = columns
             ids = Ids.gathered(self._table.text, id_starts, id_lengths)
-            keys, items = Texts(*compacted(self._keys.names, keys)), Texts(*compacted(self._items.names, items))
-            yield Clicks(keys, ids, items, *numbers)
+            yield Clicks(self._texts(self._keys, keys), ids, self._texts(self._items, items), *numbers)

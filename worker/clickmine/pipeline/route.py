@@ -5,14 +5,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from clickmine.extent import extent
 from clickmine.ingest.batches import NO_TIME, Clicks, Column, Sessions
 from clickmine.ingest.decoder import Decoder
 from clickmine.ingest.values import TOO_LARGE, Fault
+from clickmine.jit import short_kernel
 from clickmine.pipeline import codec
 from clickmine.pipeline.clocks import Clocks, Source, tick
 from clickmine.pipeline.messages import MAX_INTERNAL_BYTES, Outbox, Outgoing, Shuffle
 from clickmine.telemetry import metrics
 
+_USUAL_BYTES, _BYTES_A_CLICK = MAX_INTERNAL_BYTES * 2 // 3, 20
 _TOMBSTONES, _FILTERED = metrics.SKIPPED.labels("tombstone"), metrics.SKIPPED.labels("filtered")
 
 
@@ -28,10 +31,33 @@ class Records(NamedTuple):
     sources: list[Source]
     source_codes: Column
 
+    def partitions(self) -> list[int]:
+        return np.array([partition for _, partition in self.sources]).take(self.source_codes).tolist()
+
+    def take(self, rows: Column) -> "Records":
+        values, keys = ([column[row] for row in rows.tolist()] for column in (self.values, self.keys))
+        return Records(values, keys, self.timestamps[rows], self.sources, self.source_codes[rows])
+
 
 class Routed(NamedTuple):
     readable: int
     faults: dict[int, Fault]
+
+
+@short_kernel
+def _run_clocks(clocks: Column, timestamps: Column, source_codes: Column, now: int, arrivals: Column) -> None:
+    for row in range(len(arrivals)):
+        stamp, source = timestamps[row], np.uint64(source_codes[row])
+        arrivals[row] = clocks[source] = max(
+            clocks[source], 1000 * (stamp if 0 <= stamp < now // 1000 else now // 1000)
+        )
+
+
+@short_kernel
+def _fill_times(times: Column, rows: Column, timestamps: Column, now: int) -> None:
+    for at in range(len(times)):
+        if times[at] == NO_TIME:
+            times[at] = now if timestamps[rows[at]] < 0 else 1000 * timestamps[rows[at]]
 
 
 class Router:
@@ -43,56 +69,70 @@ class Router:
         self._told: dict[Source, int] = {}
         self._written: set[int] = set()
         self._clicks: list[Clicks] = []
+        self._held_bytes = 0
 
     def forget(self, source: Source) -> None:
         self.clocks.pop(source, None)
         self._told.pop(source, None)
 
     def route(self, records: Records, now: int, outbox: Outbox) -> Routed:
-        """Clicks wait for `flush`. If the decoder raises, nothing has changed."""
-        values, keys, live = records.values, records.keys, np.arange(len(records.values))
-        if not all(values):
-            live = np.flatnonzero([value is not None for value in values])
-            values, keys = [values[row] for row in live], [keys[row] for row in live]
-        partitions = np.array([partition for _, partition in records.sources]).take(records.source_codes.take(live))
-        mapped = self._decoder.decode(values, keys, partitions)
-        arrivals = self._arrivals(records, now)
-        outbox.ledger.count(metrics.RECORDS, len(arrivals))
-        outbox.ledger.count(_TOMBSTONES, len(arrivals) - len(live))
-        faults = {int(live[row]): fault for row, fault in mapped.faults.items()}
+        """Clicks may wait for `flush`. If the decoder raises, nothing has changed."""
+        count, clocks = len(records.values), np.array([self.clocks[source] for source in records.sources])
+        _run_clocks(clocks, records.timestamps, records.source_codes, now, arrivals := np.empty(count, np.int64))
+        live = None if all(records.values) else np.flatnonzero([value is not None for value in records.values])
+        if live is not None:
+            records, arrivals = records.take(live), arrivals[live]
+        mapped = self._decoder.decode(records.values, records.keys, records.partitions)
+        self.clocks.update(zip(records.sources, clocks.tolist(), strict=True))
+        outbox.ledger.count(metrics.RECORDS, count)
+        outbox.ledger.count(_TOMBSTONES, count - len(arrivals))
         outbox.ledger.count(_FILTERED, mapped.dropped)
-        for batch, rows in ((mapped.clicks, live[mapped.click_rows]), (mapped.sessions, live[mapped.session_rows])):
-            if not batch:
-                continue
-            stamps = records.timestamps[rows] * 1000
-            batch.times = np.where(batch.times != NO_TIME, batch.times, np.where(stamps < 0, now, stamps))
-            if isinstance(batch, Clicks):
-                batch.arrivals = arrivals[rows]
-                batch.sources = np.array(list(map(_rank_of, records.sources)))[records.source_codes[rows]]
-                self._clicks.append(batch)
-                continue
-            for place in self._send(batch, arrivals[rows], outbox):
+        faults = mapped.faults
+        if sessions := mapped.sessions:
+            rows = mapped.session_rows
+            _fill_times(sessions.times, rows, records.timestamps, now)
+            for place in self._send(sessions, arrivals[rows], outbox):
                 faults[int(rows[place])] = Fault(TOO_LARGE, f"a session's items take over {MAX_INTERNAL_BYTES:,} bytes")
-        return Routed(len(values) - len(faults), faults)
+        if clicks := mapped.clicks:
+            rows, ranks = mapped.click_rows, np.array(list(map(_rank_of, records.sources)))
+            _fill_times(clicks.times, rows, records.timestamps, now)
+            clicks.arrivals, clicks.sources = arrivals.take(rows), ranks.take(records.source_codes.take(rows))
+            self._hold(clicks, outbox)
+        readable = len(arrivals) - len(faults)
+        return Routed(readable, faults if live is None else {int(live[row]): fault for row, fault in faults.items()})
+
+    def _hold(self, clicks: Clicks, outbox: Outbox) -> None:
+        """Until there is about a record's worth for each task that gets any."""
+        self._clicks.append(clicks)
+        self._held_bytes += len(clicks.sessions.text) + _BYTES_A_CLICK * len(clicks)
+        if self._held_bytes > _USUAL_BYTES * max(1, len(self._written)):
+            self._send_clicks(outbox)
+
+    def _send_clicks(self, outbox: Outbox) -> None:
+        clicks, self._clicks, self._held_bytes = Clicks.joined(self._clicks), [], 0
+        self._send(clicks, clicks.arrivals, outbox)
 
     def _send(self, batch: Clicks | Sessions, arrivals: Column, outbox: Outbox) -> list[int]:
         """Returns the rows that are too large for a record."""
-        owners = np.array([owner_of(key, self._partitions) for key in batch.keys.names]).take(batch.keys.codes)
-        shares = [(owner, np.flatnonzero(owners == owner)) for owner in np.flatnonzero(np.bincount(owners)).tolist()]
-        return [row for owner, rows in shares for row in self._write(owner, batch, rows, arrivals, outbox)]
+        owners = [owner_of(key, self._partitions) for key in batch.keys.names]
+        if len(set(owners)) == 1:
+            return self._write(owners[0], batch, arrivals, outbox)
+        by_row = np.array(owners).take(batch.keys.codes)
+        present = np.flatnonzero(np.bincount(by_row)).tolist()
+        return self._write_shares(
+            present, [np.flatnonzero(by_row == owner) for owner in present], batch, arrivals, outbox
+        )
 
-    def _arrivals(self, records: Records, now: int) -> Column:
-        arrivals = np.minimum(np.where(records.timestamps < 0, now // 1000, records.timestamps), now // 1000) * 1000
-        by_source = np.argsort(records.source_codes, kind="stable")
-        ends = np.bincount(records.source_codes).cumsum()
-        for source, rows in zip(records.sources, np.split(by_source, ends[:-1]), strict=True):
-            arrivals[rows] = np.maximum(np.maximum.accumulate(arrivals[rows]), self.clocks[source])
-            self.clocks[source] = int(arrivals[rows[-1]])
-        return arrivals
+    def _write_shares(
+        self, owners: list[int], shares: list[Column], batch: Clicks | Sessions, arrivals: Column, outbox: Outbox
+    ) -> list[int]:
+        parts = zip(owners, shares, batch.split(shares), strict=True)
+        return [
+            int(rows[row]) for owner, rows, part in parts for row in self._write(owner, part, arrivals[rows], outbox)
+        ]
 
-    def _write(self, owner: int, whole: Clicks | Sessions, rows: Column, arrivals: Column, outbox: Outbox) -> list[int]:
-        batch = whole if len(rows) == len(whole) else whole.take(rows)
-        shuffle = Shuffle(self._partitions, int(arrivals[rows].min()))
+    def _write(self, owner: int, batch: Clicks | Sessions, arrivals: Column, outbox: Outbox) -> list[int]:
+        shuffle = Shuffle(self._partitions, extent(arrivals)[0])
         if isinstance(batch, Clicks):
             shuffle.clicks = batch
         else:
@@ -104,9 +144,9 @@ class Router:
             self._written.add(owner)
             return []
         if len(batch) == 1:
-            return rows.tolist()
-        pieces = np.array_split(rows, min(len(rows), len(body) * 9 // 8 // MAX_INTERNAL_BYTES + 1))
-        return [row for piece in pieces for row in self._write(owner, whole, piece, arrivals, outbox)]
+            return [0]
+        pieces = np.array_split(np.arange(len(batch)), min(len(batch), len(body) * 9 // 8 // MAX_INTERNAL_BYTES + 1))
+        return self._write_shares([owner] * len(pieces), pieces, batch, arrivals, outbox)
 
     def flush(self, partition_counts: dict[str, int], counted_at: int, outbox: Outbox) -> None:
         """Send the clicks, then the clocks that cover them: to the tasks written to, and each tick to all.
@@ -114,8 +154,7 @@ class Router:
         No clock passes the time at which the partitions were counted, since one may have been added since.
         """
         if self._clicks:
-            clicks, self._clicks = Clicks.joined(self._clicks), []
-            self._send(clicks, clicks.arrivals, outbox)
+            self._send_clicks(outbox)
         readings = {source: min(clock, counted_at) for source, clock in self.clocks.items()}
         owners, self._written = self._written, set()
         if any(reading - self._told.get(source, 0) >= self._tick for source, reading in readings.items()):

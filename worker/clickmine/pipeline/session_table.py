@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clickmine.jit import Array, device, kernel, record
+from clickmine.jit import Array, device, record, short_kernel
 from clickmine.words import copy_bytes, digest_of, same_bytes
 
 NO_SLOT = -1
@@ -27,7 +27,7 @@ class Table(NamedTuple):
     sizes: Array
 
 
-@kernel
+@short_kernel
 def find_slots(table: Table, keys: Array, text: Array, lengths: Array, found: Array) -> None:
     """There must be room for every name to be new. `text` needs a word to spare."""
     sizes, at = table.sizes[0], 0
@@ -70,7 +70,7 @@ def release(table: Table, number: int) -> None:
     sizes.live, sizes.live_text = sizes.live - 1, sizes.live_text - slot.length
 
 
-@kernel
+@short_kernel
 def refill(table: Table, old_text: Array) -> None:
     """Put the slots that hold clicks into new chains and text."""
     sizes = table.sizes[0]

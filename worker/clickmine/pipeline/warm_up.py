@@ -3,17 +3,26 @@
 import numpy as np
 
 from clickmine.ingest.batches import Clicks, Ids, Texts
+from clickmine.ingest.decoder import Decoder
+from clickmine.ingest.settings import InputSettings
 from clickmine.mining import tree
 from clickmine.mining.miner import Miner
 from clickmine.mining.settings import MiningSettings
+from clickmine.pipeline.messages import Outbox
 from clickmine.pipeline.open_sessions import OpenSessions
+from clickmine.pipeline.route import Records, Router
 
 
 def warm_up(like: MiningSettings) -> None:
-    times, waiting = np.arange(2), OpenSessions(gap=10)
-    waiting.add(Clicks(Texts.of("kk"), Ids.of("11"), Texts.of("ab"), times, times, times))
+    router, waiting, outbox = Router(Decoder(InputSettings.of()), 1, gap=10), OpenSessions(gap=10), Outbox()
+    router.clocks["", 0], zeros = 0, np.zeros(2, np.int64)
+    for time in (1, 1.5):
+        records = Records([{"session": "s", "item": "a", "ts": time}] * 2, [None] * 2, zeros, [("", 0)], zeros)
+        router.route(records, 0, outbox)
+    router.flush({}, 0, outbox)
+    waiting.add(Clicks(Texts.of("kk"), Ids.of(["1", "2"]), Texts.of("ab"), zeros, zeros, zeros))
+    waiting.close_oldest(1)
     list(waiting.renumbered_clicks())
-    waiting.close_ended(100)
     wanted = {"itemsets": like.itemsets, "sequences": like.sequences, "watch": ["a"] * bool(like.watch)}
     small = MiningSettings.of(window=8, step=1, min_count=2, max_patterns=1, max_length=2, **wanted)
     miner = Miner.with_settings("k", small)
