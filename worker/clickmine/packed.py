@@ -159,10 +159,12 @@ def _look_up(
 
 
 def distinct(values: Sequence[object]) -> tuple[list[int], Array]:
-    """The last row of each different value, and each value's index among those. 1, 1.0 and true differ.
+    """The last row of each different value, and each value's index among those.
 
-    Raises TypeError for a value with parts.
+    Equal values of two types, such as 1 and true, may count as one. May raise TypeError for a value with parts.
     """
+    if values and values[0] == values[-1] and values.count(values[0]) == len(values):
+        return [len(values) - 1], np.zeros(len(values), np.int64)
     data, codes = pack([values]), np.empty(len(values), np.int64)
     seen = Seen.with_room(len(values), len(data))
     if seen.look_up(data, codes, np.empty(1, np.int64)) != DONE:

@@ -38,6 +38,10 @@ def store_word(data: Array, at: int, word: int) -> None:
     data[at : at + 8] = np.frombuffer(word.to_bytes(8, "little", signed=True), np.uint8)
 
 
+def prefetch(array: Array, at: int) -> None:
+    """Start to load an entry into the cache. The index may be out of range."""
+
+
 def _word_pointer(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     array, at = context.make_array(signature.args[0])(context, builder, arguments[0]), arguments[1]
     for index in (at, builder.add(at, at.type(7))) if context.enable_boundscheck else ():
@@ -76,6 +80,19 @@ def _lower_store_word(context: Any, builder: Any, signature: Any, arguments: Any
     return context.get_dummy_value()
 
 
+@numba.extending.lower_builtin(prefetch, numba.types.Array, numba.types.Integer)  # type: ignore[untyped-decorator]
+def _lower_prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    array = context.make_array(signature.args[0])(context, builder, arguments[0])
+    address = builder.bitcast(builder.gep(array.data, [arguments[1]]), cgutils.voidptr_t)
+    to_read_data_soon = list(map(cgutils.int32_t, (0, 3, 1)))
+    kind = cgutils.ir.FunctionType(cgutils.ir.VoidType(), [address.type, *[cgutils.int32_t] * 3])
+    builder.call(
+        cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), [address, *to_read_data_soon]
+    )
+    return context.get_dummy_value()
+
+
+numba.extending.type_callable(prefetch)(lambda _: lambda array, at: numba.none)
 numba.extending.type_callable(popcount)(lambda _: lambda bits: numba.int64)
 numba.extending.type_callable(trailing_zeros)(lambda _: lambda bits: numba.int64)
 numba.extending.type_callable(reversed_bytes)(lambda _: lambda word: numba.int64)

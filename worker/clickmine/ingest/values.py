@@ -92,7 +92,9 @@ def named(values: list[Any]) -> tuple[Named, list[int]]:
     """With the codes of the values that can't be text."""
     try:
         different, codes = numbered(values)
-    except TypeError:  # a list or an object
+        if different in ([0], [1]) and bool in set(map(type, values)):  # true equals 1
+            raise TypeError
+    except TypeError:
         different, codes = values, np.arange(len(values))
     names, wrong = as_texts(different)
     return Named(names, codes), wrong

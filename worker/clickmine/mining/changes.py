@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clickmine.jit import Array, device, kernel
+from clickmine.jit import Array, device, short_kernel
 from clickmine.mining.lexicon import Lexicon
 from clickmine.mining.query import Query
 from clickmine.mining.rows import EMPTY, Section
@@ -84,7 +84,7 @@ def _chance(recent: int, count: int, newest: int, sessions: int) -> float:
     return min(1.0, 2 * math.exp(ways) * tail)
 
 
-@kernel
+@short_kernel
 def chance_of(recent: int, count: int, newest: int, sessions: int) -> float:
     return _chance(recent, count, newest, sessions)
 
@@ -136,7 +136,7 @@ def _explained(by_rank: Array, one: int, other: int, recent: int, count: int, li
     return False
 
 
-@kernel
+@short_kernel
 def _test(
     rows: tuple[Array, ...],
     steps: tuple[Array, ...],

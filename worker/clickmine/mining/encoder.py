@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clickmine.jit import Array, device, kernel
+from clickmine.jit import Array, device, short_kernel
 from clickmine.words import copy_bytes, load_word, store_word
 
 _ROW_BYTES = 320  # a pattern's text, its steps aside, is shorter
@@ -84,7 +84,7 @@ def _share(out: Array, at: int, value: float) -> int:
     return _integer(out, at + 2, zeros)
 
 
-@kernel
+@short_kernel
 def write_rows(rows: Array, steps: Array, text: Array, ends: Array, layout: Layout, out: Array, sizes: Array) -> int:
     """Write each pattern and a comma, note its size, and return the bytes written, or -1 if they don't fit."""
     at = figures = figures_end = 0

@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from clickmine.jit import Array, device, kernel, record, short_kernel
-from clickmine.pipeline.session_table import Table, id_order, release
+from clickmine.pipeline.session_table import AHEAD, Table, id_order, release
 from clickmine.sorting import sorter
+from clickmine.words import prefetch
 
 NONE = 0  # click 0 is never used
 GONE = -1  # the item of a closed click
@@ -87,6 +88,21 @@ def _enters_after(sessions: tuple[Table, Array], one: int, other: int) -> bool:
 _sort_by_arrival, _sort_by_time, _sort_sessions = map(sorter, (_arrived_after, _happened_after, _enters_after))
 
 
+@device
+def _fetch_ahead(lists: Lists, table: Table, chosen: Array, turn: int) -> None:
+    last, mask = len(chosen) - 1, len(table.chains) - 1
+    far = chosen[min(turn + 3 * AHEAD, last)]
+    prefetch(table.slots, far)
+    prefetch(lists.due, far)
+    slot = table.slots[chosen[min(turn + 2 * AHEAD, last)]]
+    prefetch(table.chains, slot.digest & mask)
+    # The clicks just before a session's last are those of the sessions that close next.
+    for back in range(-1, 8):
+        prefetch(lists.clicks, slot.newest - back)
+    slot = table.slots[chosen[min(turn + AHEAD, last)]]
+    prefetch(table.slots, table.chains[slot.digest & mask])
+
+
 @kernel
 def close(
     lists: Lists, table: Table, chosen: Array, before: int, gap: int, most_clicks: int, out: Array, closed: Array
@@ -97,7 +113,8 @@ def close(
     """
     clicks, pool, places = lists.clicks, lists.pool[0], out[0]
     sessions = done = 0
-    for number in chosen:
+    for turn, number in enumerate(chosen):
+        _fetch_ahead(lists, table, chosen, turn)
         slot = table.slots[number]
         end, place, in_order = done + slot.count, slot.newest, True
         for at in range(end - 1, done - 1, -1):

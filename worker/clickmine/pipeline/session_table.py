@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from clickmine.jit import Array, device, record, short_kernel
-from clickmine.words import copy_bytes, digest_of, same_bytes
+from clickmine.words import copy_bytes, digest_of, prefetch, same_bytes
 
 NO_SLOT = -1
+AHEAD = 8  # how early a kernel asks for what it will read at random
 SLOT = record(
     start=np.int64,  # of its id in `text`
     length=np.int32,
@@ -32,9 +33,14 @@ def find_slots(table: Table, keys: Array, text: Array, lengths: Array, found: Ar
     """There must be room for every name to be new. `text` needs a word to spare."""
     sizes, at = table.sizes[0], 0
     for row in range(len(keys)):
-        length, key = lengths[row], keys[row]
-        digest = digest_of(text, at, length, sizes.seed + key)
-        chain = np.uint64(digest & (len(table.chains) - 1))
+        found[row] = digest_of(text, at, lengths[row], sizes.seed + keys[row])
+        at += lengths[row]
+    at, mask, last = 0, len(table.chains) - 1, len(keys) - 1
+    for row in range(len(keys)):
+        prefetch(table.chains, found[min(row + 2 * AHEAD, last)] & mask)
+        prefetch(table.slots, table.chains[found[min(row + AHEAD, last)] & mask])
+        length, key, digest = lengths[row], keys[row], found[row]
+        chain = np.uint64(digest & mask)
         number = int(table.chains[chain])
         while number != NO_SLOT:
             slot = table.slots[np.uint64(number)]
@@ -46,6 +52,7 @@ def find_slots(table: Table, keys: Array, text: Array, lengths: Array, found: Ar
             number = sizes.slots if sizes.free == NO_SLOT else sizes.free
             slot = table.slots[number]
             sizes.slots, sizes.free = max(sizes.slots, number + 1), NO_SLOT if sizes.free == NO_SLOT else slot.next
+            prefetch(table.slots, sizes.free)
             slot.start, slot.length, slot.key, slot.digest = sizes.text, length, key, digest
             slot.next, table.chains[chain] = table.chains[chain], number
             sizes.text = copy_bytes(table.text, sizes.text, text, at, at + length)
