@@ -21,6 +21,7 @@ def test_no_kernel_reads_outside_an_array():
         "--tb=short",
         "tests/mining",
         "tests/pipeline",
+        "tests/test_packed.py",
     ]
     done = subprocess.run(command, cwd=ROOT, env=os.environ | checked, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout[-4000:]

@@ -40,7 +40,7 @@ def saved(folder, content, name="clicks.csv"):
         "sep=;\n" + separated(";"),
         CLEAN + CLEAN[: CLEAN.index("\n")],
         *(CLEAN.replace("2024-03-15", day) for day in ("15.03.2024", "2024/03/15", "15 Mar 2024", "15-Mar-2024")),
-        gzip.compress(CLEAN.encode()),
+        gzip.compress(CLEAN.encode(), mtime=0),
     ],
     ids=lambda content: ascii(content)[:40],
 )

@@ -4,6 +4,7 @@ import json
 import math
 import random
 from importlib.util import find_spec
+from itertools import compress
 
 import pytest
 from prefixspan import PrefixSpan
@@ -31,11 +32,18 @@ def counts(snapshot, section):
     return {tuple(pattern["items"]): pattern["count"] for pattern in snapshot.to_dict()[section]["patterns"]}
 
 
-@pytest.mark.parametrize("most_rows", [32, 64, 3072], ids=["no pairs", "shared rows", "a row each"])
-@pytest.mark.parametrize(("window", "step", "support"), [(1000, 37, 0.004), (600, 250, 0.01)])
-def test_itemsets_agree_with_pyfim(monkeypatch, most_rows, window, step, support):
-    fim = __import__("fim") if find_spec("fim") else lacking("pyfim is not installed")
-    monkeypatch.setattr(itemset_view, "MOST_ROWS", most_rows)
+@pytest.fixture(params=[32, 128, 3072], ids=["too few rows", "barely enough rows", "a row each"])
+def any_room(monkeypatch, request):
+    monkeypatch.setattr(itemset_view, "MOST_ROWS", request.param)
+
+
+@pytest.fixture
+def fim():
+    return __import__("fim") if find_spec("fim") else lacking("pyfim is not installed")
+
+
+@pytest.mark.parametrize(("window", "step", "support"), [(1000, 37, 0.004), (600, 250, 0.01), (2500, 500, 0.001)])
+def test_itemsets_agree_with_pyfim(fim, any_room, window, step, support):
     sessions = baskets(3000, window)
     miner = Miner(window=window, step=step, min_support=support, sequences=False, **EVERY_PATTERN)
     for snapshot in miner.extend(sessions):
@@ -45,8 +53,24 @@ def test_itemsets_agree_with_pyfim(monkeypatch, most_rows, window, step, support
         assert ours == {tuple(sorted(items)): count for items, count in theirs}
 
 
+@pytest.mark.parametrize(("decay", "support"), [(0.9972, 0.006), (0.99, 0.01), (0.998, 0.001)])
+def test_decayed_itemsets_are_pyfims_that_weigh_enough(fim, any_room, decay, support):
+    """Long enough for the table of pairs to be rescaled, and for the weights to start a new epoch."""
+    sessions, settings = baskets(7500, 2), {"decay": decay, "min_count": 2, "min_support": support}
+    for snapshot in Miner(window=500, step=50, sequences=False, **EVERY_PATTERN | settings).extend(sessions)[::3]:
+        held = [set(session) for session in sessions[max(0, snapshot.total - 500) : snapshot.total]]
+        weights = [decay**age for age in reversed(range(len(held)))]
+        theirs = {
+            tuple(sorted(items)): sum(compress(weights, map(set(items).issubset, held))) / sum(weights)
+            for items, _ in fim.eclat(held, target="c", supp=-2, report="a")
+        }
+        ours = {tuple(one["items"]): one["decayed_support"] for one in snapshot.to_dict()["itemsets"]["patterns"]}
+        assert ours == pytest.approx({items: share for items, share in theirs.items() if share >= support})
+        assert list(ours.values()) == sorted(ours.values(), reverse=True)
+
+
 @pytest.mark.parametrize("more", [{}, {"containing": "p7"}, {"decay": 0.99}])
-def test_a_capped_list_is_the_head_of_the_whole_one(more):
+def test_a_capped_list_is_the_head_of_the_whole_one(any_room, more):
     sessions, settings = baskets(3000, 1), {"window": 1000, "step": 90, "min_support": 0.004, "min_count": 2}
     whole = Miner(**settings | {"max_patterns": None, "decay": more.get("decay", "half-window")}).extend(sessions)
     for capped, full in zip(Miner(**settings, max_patterns=40, **more).extend(sessions), whole, strict=True):

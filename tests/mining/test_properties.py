@@ -1,12 +1,14 @@
 """The miner against its brute-force twin, across slides, batch sizes, decays and caps."""
 
 import random
+from unittest import mock
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from clickmine import Miner
 from clickmine.ingest.shop import shop_sessions
+from clickmine.mining.itemset_view import ItemsetView
 from tests.mining.twin import assert_agrees
 
 SETTINGS = st.fixed_dictionaries(
@@ -61,6 +63,25 @@ def test_long_runs_of_one_item_agree_with_the_twin(chosen, seed):
     miner = Miner(**chosen)
     miner.extend(sessions)
     assert_agrees(miner.snapshot().to_dict(), sessions)
+
+
+@given(SETTINGS, st.integers(0, 2**32))
+@settings(max_examples=30)
+def test_long_sessions_agree_with_the_twin(chosen, seed):
+    rng = random.Random(seed)
+    sessions = [rng.choices("abcd", [40, 20, 1, 1], k=rng.randint(25, 110)) for _ in range(20)]
+    miner = Miner(**chosen | {"max_length": min(3, chosen["max_length"])})
+    miner.extend(sessions)
+    assert_agrees(miner.snapshot().to_dict(), sessions)
+
+
+@given(SETTINGS, st.integers(0, 2**32))
+def test_itemsets_are_the_same_bytes_whether_or_not_items_have_rows(chosen, seed):
+    rng, chosen = random.Random(seed), chosen | {"sequences": False}
+    sessions = [[*session, *rng.sample("efgh", rng.randrange(4))] for session in drifting_sessions(rng, 50)]
+    with mock.patch.object(ItemsetView, "_most_rows", lambda _: rng.choice([0, 0, 32])):
+        tallied = Miner(**chosen).extend(sessions)
+    assert [one.to_json() for one in tallied] == [one.to_json() for one in Miner(**chosen).extend(sessions)]
 
 
 @given(SETTINGS, st.sampled_from([5, 6, None]), st.integers(0, 2**32))

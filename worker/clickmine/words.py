@@ -9,6 +9,8 @@ from numba.core import cgutils
 from clickmine.jit import Array, device
 
 SPARE = bytes(8)  # follows text that is read or written a word at a time
+_IR = cgutils.ir
+_WORD = _IR.IntType(64)
 _MIX = 0x2545F4914F6CDD1D
 
 
@@ -38,15 +40,26 @@ def store_word(data: Array, at: int, word: int) -> None:
     data[at : at + 8] = np.frombuffer(word.to_bytes(8, "little", signed=True), np.uint8)
 
 
+def masked_sum(numbers: Array, at: int, bits: int) -> int:
+    """Of those among 64 numbers whose bits are set."""
+    return sum(int(numbers[at + bit]) for bit in range(64) if int(bits) >> bit & 1)
+
+
 def prefetch(array: Array, at: int) -> None:
     """Start to load an entry into the cache. The index may be out of range."""
 
 
-def _word_pointer(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+def _pointer(context: Any, builder: Any, signature: Any, arguments: Any, entries: int, kind: Any) -> Any:
+    """To some entries of the first argument, from the second on."""
     array, at = context.make_array(signature.args[0])(context, builder, arguments[0]), arguments[1]
-    for index in (at, builder.add(at, at.type(7))) if context.enable_boundscheck else ():
+    for index in (at, builder.add(at, at.type(entries - 1))) if context.enable_boundscheck else ():
         cgutils.do_boundscheck(context, builder, index, array.nitems)
-    return builder.bitcast(builder.gep(array.data, [at]), context.get_value_type(numba.int64).as_pointer())
+    return builder.bitcast(builder.gep(array.data, [at]), kind.as_pointer())
+
+
+def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
+    kind = _IR.FunctionType(result, [argument.type for argument in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
 
 
 @numba.extending.lower_builtin(popcount, numba.int64)  # type: ignore[untyped-decorator]
@@ -71,12 +84,12 @@ def _lower_product(context: Any, builder: Any, signature: Any, arguments: Any) -
 
 @numba.extending.lower_builtin(load_word, numba.types.Array, numba.int64)  # type: ignore[untyped-decorator]
 def _lower_load_word(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    return builder.load(_word_pointer(context, builder, signature, arguments), align=1)
+    return builder.load(_pointer(context, builder, signature, arguments, 8, _WORD), align=1)
 
 
 @numba.extending.lower_builtin(store_word, numba.types.Array, numba.int64, numba.int64)  # type: ignore[untyped-decorator]
 def _lower_store_word(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    builder.store(arguments[2], _word_pointer(context, builder, signature, arguments), align=1)
+    builder.store(arguments[2], _pointer(context, builder, signature, arguments, 8, _WORD), align=1)
     return context.get_dummy_value()
 
 
@@ -85,13 +98,19 @@ def _lower_prefetch(context: Any, builder: Any, signature: Any, arguments: Any) 
     array = context.make_array(signature.args[0])(context, builder, arguments[0])
     address = builder.bitcast(builder.gep(array.data, [arguments[1]]), cgutils.voidptr_t)
     to_read_data_soon = list(map(cgutils.int32_t, (0, 3, 1)))
-    kind = cgutils.ir.FunctionType(cgutils.ir.VoidType(), [address.type, *[cgutils.int32_t] * 3])
-    builder.call(
-        cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), [address, *to_read_data_soon]
-    )
+    _call(builder, "llvm.prefetch.p0", _IR.VoidType(), address, *to_read_data_soon)
     return context.get_dummy_value()
 
 
+@numba.extending.lower_builtin(masked_sum, numba.types.Array, numba.int64, numba.int64)  # type: ignore[untyped-decorator]
+def _lower_masked_sum(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    vector = _IR.VectorType(_WORD, 64)
+    numbers = builder.load(_pointer(context, builder, signature, arguments, 64, vector), align=8)
+    chosen = builder.select(builder.bitcast(arguments[2], _IR.VectorType(_IR.IntType(1), 64)), numbers, vector(None))
+    return _call(builder, "llvm.vector.reduce.add.v64i64", _WORD, chosen)
+
+
+numba.extending.type_callable(masked_sum)(lambda _: lambda numbers, at, bits: numba.int64)
 numba.extending.type_callable(prefetch)(lambda _: lambda array, at: numba.none)
 numba.extending.type_callable(popcount)(lambda _: lambda bits: numba.int64)
 numba.extending.type_callable(trailing_zeros)(lambda _: lambda bits: numba.int64)

@@ -105,4 +105,4 @@ def mine(
     if pattern is None:
         return how.present(finals, as_json, as_csv, top, sort)
     for final in finals:
-        how.present_count(windows.miners[final.key], as_json)
+        how.present_count(windows.miners[final.key], final, as_json)

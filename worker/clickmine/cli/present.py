@@ -85,8 +85,8 @@ def _advise(snapshots: list[dict[str, Any]]) -> None:
         tell(f"Few patterns qualify. With so few sessions, lower --min-count ({count}) and --min-support.")
 
 
-def present_count(miner: Miner, as_json: bool) -> None:
-    snapshot = miner.snapshot().to_dict()
+def present_count(miner: Miner, latest: Snapshot, as_json: bool) -> None:
+    snapshot = latest.to_dict()
     examples = miner.watch.examples(_EXAMPLES)
     for pattern in snapshot["watched"]["patterns"]:
         if as_json:

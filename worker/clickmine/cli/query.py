@@ -43,4 +43,4 @@ def query(
         tell(f"warning: {warning}")
     if pattern is None:
         return how.present([miner.snapshot()], as_json, as_csv, top, sort)
-    how.present_count(miner, as_json)
+    how.present_count(miner, miner.snapshot(), as_json)

@@ -96,7 +96,7 @@ class Reader:
 
     def _source_marks(self, messages: list[Any]) -> list[int]:
         """A number for each record, which it shares with those of its partition."""
-        partitions = list(map(Message.partition, messages))
+        partitions: list[Any] = list(map(Message.partition, messages))
         if len({topic for topic, _ in self.fetching}) <= 1:
             return partitions
         return (numbered(map(Message.topic, messages))[1] << 32 | integers(partitions)).tolist()

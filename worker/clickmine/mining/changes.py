@@ -136,6 +136,19 @@ def _explained(by_rank: Array, one: int, other: int, recent: int, count: int, li
     return False
 
 
+@device
+def _list_pairs(rows: tuple[Array, ...], steps: tuple[Array, ...], by_rank: Array, out: Array) -> int:
+    """The patterns of two steps whose items both have a slot."""
+    count = 0
+    for section in range(1, len(rows)):
+        for at in range(len(rows[section])):
+            own = steps[section][rows[section][at].start : rows[section][at].end]
+            if len(own) == 2 and max(by_rank[(own[0] >> 1) + 1].slot, by_rank[(own[1] >> 1) + 1].slot) < PAIRED_ITEMS:
+                out[count].section, out[count].row = section, at
+                count += 1
+    return count
+
+
 @short_kernel
 def _test(
     rows: tuple[Array, ...],
@@ -163,26 +176,18 @@ def _test(
         change.chance = _chance(item.count, item.total, newest, sessions) * _FAMILIES * len(items)
         item.changed = change.chance <= FALSE_ALARMS
         count += item.changed
-    tested = 0
-    for counting in (True, False):
-        for section in range(1, len(rows)):
-            for at in range(len(rows[section])):
-                row = rows[section][at]
-                if row.end - row.start != 2:
-                    continue
-                one, other = steps[section][row.start], steps[section][row.start + 1]
-                if max(by_rank[(one >> 1) + 1].slot, by_rank[(other >> 1) + 1].slot) == PAIRED_ITEMS:
-                    continue
-                tested += counting
-                if counting:
-                    continue
-                recent, limit = _recent_pair(section, one, other, by_rank, pairs), FALSE_ALARMS / _FAMILIES / tested
-                chance = _chance(recent, int(row.count), newest, sessions)
-                if chance <= limit and not _explained(by_rank, one, other, recent, int(row.count), limit):
-                    change = found[count]
-                    change.section, change.row, change.recent = section, at, recent
-                    change.chance = chance * _FAMILIES * tested
-                    count += 1
+    candidates = found[count:]
+    tested = _list_pairs(rows, steps, by_rank, candidates)
+    for candidate in candidates[:tested]:
+        section, at = candidate.section, candidate.row
+        row, limit = rows[section][at], FALSE_ALARMS / _FAMILIES / tested
+        one, other = steps[section][row.start], steps[section][row.start + 1]
+        recent = _recent_pair(section, one, other, by_rank, pairs)
+        chance = _chance(recent, int(row.count), newest, sessions)
+        if chance <= limit and not _explained(by_rank, one, other, recent, int(row.count), limit):
+            change = found[count]
+            change.section, change.row, change.recent, change.chance = section, at, recent, chance * _FAMILIES * tested
+            count += 1
     return count
 
 

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clickmine.jit import Array, device, short_kernel
-from clickmine.words import copy_bytes, load_word, store_word
+from clickmine.jit import Array, device, short_kernel, wide
+from clickmine.words import copy_bytes, load_word, prefetch, reversed_bytes, store_word, trailing_zeros
 
 _ROW_BYTES = 320  # a pattern's text, its steps aside, is shorter
 _STEP_BYTES = 12
@@ -26,8 +26,9 @@ _ITEMS, _ABSENT, _COUNT, _SUPPORT, _DECAYED, _SCORE, _BASE, _CONFIDENCE, _BASELI
 _PHRASE_WIDTH = 24
 _PHRASE_TEXT = np.frombuffer(b"".join(phrase.ljust(_PHRASE_WIDTH) for phrase in _PHRASES), np.uint8)
 _PHRASE_LENGTHS = np.array([len(phrase) for phrase in _PHRASES])
-_QUADS = np.frombuffer("".join(f"{number:04}" for number in range(10_000)).encode(), np.uint8)
-_ZERO, _POINT, _COMMA, _CLOSE, _EXPONENT, _MINUS = b"0.,}e-"
+_SCALES = np.array([1e8, 1e9, 1e10, 1e11])
+_ZEROS, _POINT_ZEROS = int.from_bytes(b"00000000", "little"), int.from_bytes(b"0.000000", "little")
+_ZERO, _COMMA, _CLOSE, _EXPONENT, _MINUS = b"0,}e-"
 
 
 class Layout(NamedTuple):
@@ -47,37 +48,49 @@ def _phrase(out: Array, at: int, phrase: int) -> int:
 
 
 @device
-def _integer(out: Array, at: int, value: int) -> int:
-    end, rest = at + 1, value
-    while rest >= 10:
-        end, rest = end + 1, rest // 10
-    for place in range(end - 1, at - 1, -1):
-        out[place] = _ZERO + value % 10
-        value //= 10
-    return end
+def _digits(value: int) -> int:
+    """Eight, a byte each, in the order of reading. Each product divides all the lanes of a word at once."""
+    high = value * 109_951_163 >> 40
+    fours = high | (value - 10_000 * high) << 32
+    high = fours * 5243 >> 19 & 0x7F_0000_007F
+    twos = high | (fours - 100 * high) << 16
+    high = twos * 103 >> 10 & 0x000F_000F_000F_000F
+    return high | (twos - 10 * high) << 8
 
 
 @device
-def _share(out: Array, at: int, value: float) -> int:
-    """A number in [0, 1], to eight significant digits."""
-    out[at], out[at + 1], out[at + 2] = _ZERO + (value >= 0.999999995), _POINT, _ZERO
-    if value >= 0.999999995 or value <= 0:
-        return at + 3
+def _integer(out: Array, at: int, value: int) -> int:
+    """Below 200,000,000, which no window reaches."""
+    long = value >= 10**8
+    out[np.uint64(at)] = _ZERO + 1
+    digits = _digits(value - long * 10**8)
+    skipped = 0 if long else min(trailing_zeros(digits) >> 3, 7)
+    store_word(out, at + long, (digits | _ZEROS) >> 8 * skipped)
+    return int(at + long + 8 - skipped)
+
+
+@device
+def _rounded(share: float) -> tuple[int, int]:
+    """The zeros after the point, and the next eight digits. 0 and 1 give those, and no digits."""
+    if share >= 0.999999995 or share <= 0:
+        return wide(share > 0), 0
     zeros = 0
-    while value < 0.0999999995:
-        value, zeros = value * 10, zeros + 1
-    digits = min(int(value * 1e8 + 0.5), 99_999_999)
-    at += 2
-    for _ in range(zeros if zeros < 8 else 0):
-        out[at] = _ZERO
-        at += 1
-    high, low = digits // 10_000, digits % 10_000
-    for offset in range(4):
-        out[np.uint64(at + offset)] = _QUADS[np.uint64(4 * high + offset)]
-        out[np.uint64(at + 4 + offset)] = _QUADS[np.uint64(4 * low + offset)]
-    at += 8
-    while out[at - 1] == _ZERO:
-        at -= 1
+    while share < 0.0999999995e-3:
+        share, zeros = share * 1e4, zeros + 4
+    more = wide(share < 0.0999999995) + wide(share < 0.0999999995e-1) + wide(share < 0.0999999995e-2)
+    return zeros + more, _digits(min(int(share * _SCALES[np.uint64(more)] + 0.5), 99_999_999))
+
+
+@device
+def _share(out: Array, at: int, rounded: tuple[int, int]) -> int:
+    zeros, digits = rounded
+    store_word(out, at, _POINT_ZEROS + (0 if digits else zeros))
+    if not digits:
+        return at + 3
+    out[np.uint64(at + 8)] = _ZERO
+    at += 2 + (zeros if zeros < 8 else 0)
+    store_word(out, at, digits | _ZEROS)
+    at += 8 - (trailing_zeros(reversed_bytes(digits)) >> 3)
     if zeros < 8:
         return at
     out[at], out[at + 1] = _EXPONENT, _MINUS
@@ -89,15 +102,17 @@ def write_rows(rows: Array, steps: Array, text: Array, ends: Array, layout: Layo
     """Write each pattern and a comma, note its size, and return the bytes written, or -1 if they don't fit."""
     at = figures = figures_end = 0
     for number in range(len(rows)):
+        prefetch(steps, rows[min(number + 8, len(rows) - 1)].start)
         row, began, first = rows[number], at, rows[number].start
-        need = _ROW_BYTES
-        for step in steps[first : row.end]:
-            need += _STEP_BYTES + ends[np.uint64((step >> 1) + 1)] - ends[np.uint64(step >> 1)]
-        if at + need > len(out):
+        room = len(out) - _ROW_BYTES - _STEP_BYTES * (row.end - first)
+        if at > room:
             return -1
         at = _phrase(out, at, _ITEMS)
         for step in steps[first : row.end]:
-            at = copy_bytes(out, at, text, ends[np.uint64(step >> 1)], ends[np.uint64((step >> 1) + 1)])
+            start, end = ends[np.uint64(step >> 1)], ends[np.uint64((step >> 1) + 1)]
+            if at + end - start > room:
+                return -1
+            at = copy_bytes(out, at, text, start, end)
             out[np.uint64(at)] = _COMMA
             at += 1
         if layout.with_absent:
@@ -106,21 +121,20 @@ def write_rows(rows: Array, steps: Array, text: Array, ends: Array, layout: Layo
                 if steps[first + place] & 1:
                     at = _integer(out, at, place) + 1
                     out[at - 1] = _COMMA
-        before = rows[max(number - 1, 0)]
+        before = rows[np.uint64(max(number - 1, 0))]
         if number and row.count == before.count and row.weight == before.weight and row.score == before.score:
             at = copy_bytes(out, at - 1, out, figures, figures_end)
         else:
             figures, at = at - 1, _integer(out, _phrase(out, at - 1, _COUNT), int(row.count))
-            at = _phrase(out, _share(out, _phrase(out, at, _SUPPORT), row.count / layout.sessions), _DECAYED)
-            decayed, decayed_end = at, _share(out, at, row.weight / layout.weight)
-            at = _phrase(out, decayed_end, _SCORE)
-            same = row.score == row.weight
-            at = copy_bytes(out, at, out, decayed, decayed_end) if same else _share(out, at, row.score / layout.weight)
-            figures_end = at
+            decayed = _rounded(row.weight / layout.weight)
+            score = decayed if row.score == row.weight else _rounded(row.score / layout.weight)
+            at = _share(out, _phrase(out, at, _SUPPORT), _rounded(row.count / layout.sessions))
+            at = _share(out, _phrase(out, at, _DECAYED), decayed)
+            at = figures_end = _share(out, _phrase(out, at, _SCORE), score)
         if layout.with_base:
             at = _integer(out, _phrase(out, at, _BASE), int(row.base_count))
-            at = _share(out, _phrase(out, at, _CONFIDENCE), row.count / row.base_count)
-            at = _share(out, _phrase(out, at, _BASELINE), row.baseline)
+            at = _share(out, _phrase(out, at, _CONFIDENCE), _rounded(row.count / row.base_count))
+            at = _share(out, _phrase(out, at, _BASELINE), _rounded(row.baseline))
         if row.count < layout.half_frequent_below:
             at = _phrase(out, at, _HALF)
         out[at], out[at + 1] = _CLOSE, _COMMA

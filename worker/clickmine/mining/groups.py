@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clickmine.jit import Array, device, kernel, record
+from clickmine.jit import Array, device, kernel, record, wide
 from clickmine.mining.decay import weight_of
 from clickmine.mining.scratch import KINDS, Tally
 from clickmine.mining.totals import Slide
@@ -94,7 +94,7 @@ def _add_group(index: Groups, tally: Tally, length: int, digest: int) -> int:
         mark = tally.marks[item * KINDS]
         again = mark.stamp == used.stamp
         # The mark's weight holds where the item comes next.
-        firsts = (firsts << 1 | 1) & ~(np.int64(again) << min(mark.weight - at if again else 0, FIRSTS_AHEAD))
+        firsts = (firsts << 1 | 1) & ~(wide(again) << min(mark.weight - at if again else 0, FIRSTS_AHEAD))
         index.firsts[np.uint64(at)] = firsts = firsts & (1 << FIRSTS_AHEAD) - 1
         mark.count, mark.weight, mark.stamp = (mark.count + 1) * again, at, used.stamp
         index.bitmaps[bitmap_row(index.bitmaps, item, mark.count), number >> 6] |= np.int64(1) << (number & 63)

@@ -4,6 +4,7 @@ The search is LCM's (Uno, Kiyomi and Arimura): a path adds items in text order, 
 closure gains no earlier item. So each closed itemset is reached once. A node has a cell for each item that
 may be frequent with it. A cell that the last search had needs only the sessions that entered and left since;
 any other is counted over the window. A cell's meaning depends on its path alone, so the old cells are a cache.
+A cell for an earlier item serves only the closure and pruning, so its weight may be an upper bound.
 """
 
 from typing import NamedTuple
@@ -13,10 +14,11 @@ import numpy as np
 from clickmine.jit import Array, device, kernel, record
 from clickmine.mining.bitmaps import Bitmaps, list_words, measure, narrow
 from clickmine.mining.frontier import begin, new_entry, out_of_effort, pop, push
+from clickmine.mining.holders import Holders, find_sessions, tally_items
 from clickmine.mining.query import UNLIMITED, Query, is_frequent
-from clickmine.mining.rows import CAPPED, COMPLETE, GAVE_UP, add_row, room_for_steps, sort_rows
+from clickmine.mining.rows import CAPPED, COMPLETE, GAVE_UP, add_row, room_for_steps
 from clickmine.mining.scratch import KINDS, Frontier
-from clickmine.sorting import sort
+from clickmine.sorting import sort, sorter
 from clickmine.words import trailing_zeros
 
 CELL = record(weight=np.int64, count=np.int32, item=np.int32, first=np.int32, end=np.int32)
@@ -30,8 +32,7 @@ class Cache(NamedTuple):
     old: Array  # cells; the first stands for the root
     new: Array
     heavy: Array  # each node's frequent items outside its closure, in text order
-    old_cell: Array  # by item id; valid if it points to that item among the node's old cells
-    singles: Array  # by item id: the cell of the item alone
+    by_item: Array
     words: Array
     old_first: int  # the places of the window at the last search, and now
     old_end: int
@@ -55,8 +56,9 @@ def _partners(index: Bitmaps, query: Query, item: int, out: Array) -> int:
     for word in range(len(partners)):
         bits = partners[word]
         while bits:
-            for at in range(word * 64 + trailing_zeros(bits), len(index.items), len(index.bits)):
-                out[np.uint64(count)] = rank = query.ranks[np.uint64(index.items[np.uint64(at)])]
+            row = word * 64 + trailing_zeros(bits)
+            if row < len(index.items):
+                out[np.uint64(count)] = rank = query.ranks[np.uint64(index.items[np.uint64(row)])]
                 count += rank >= 0
             bits &= bits - 1
     sort(out[:count])
@@ -66,19 +68,27 @@ def _partners(index: Bitmaps, query: Query, item: int, out: Array) -> int:
 
 
 @device
+def _roots(cache: Cache, query: Query, end: int) -> int:
+    for item in query.ranked:
+        cache.heavy[end], cache.by_item[item].closed_by = item, 0
+        end += is_frequent(query, query.totals[item].count, query.totals[item].weight)
+    return end
+
+
+@device
 def _candidates(index: Bitmaps, cache: Cache, frontier: Frontier, query: Query, number: int, free: int) -> int:
     """List, in `heavy` from `free` on, the items that may be frequent both with a node's parent and with its item."""
     entry, heavy, end = frontier.entries[number], cache.heavy, free
     item, above = entry.code // KINDS, frontier.spans[entry.parent]
     first, last = int(above.heavy), int(above.heavy_end)
     if entry.depth == 1:
-        cache.singles[item] = frontier.spans[number].cell
+        cache.by_item[item].single = frontier.spans[number].cell
         for at in range(free, free + _partners(index, query, item, heavy[free:])):
             heavy[end] = other = heavy[at]
             total = query.totals[np.uint64(other)]
             end += (other != item) & (total.count < query.sessions) & is_frequent(query, total.count, total.weight)
         return end
-    alone = cache.new[cache.singles[item] if query.containing < 0 else 0]
+    alone = cache.new[cache.by_item[item].single if query.containing < 0 else 0]
     if 8 * (alone.end - alone.first) < last - first:
         for at in range(alone.first, alone.end):
             heavy[end] = other = cache.new[at].item
@@ -103,7 +113,7 @@ def _matches(index: Bitmaps, cache: Cache, frontier: Frontier, number: int, whol
     other = entries[parent].code // KINDS if parent else item
     end = list_words(index, item, other, cache.old_first, cache.old_first if whole else cache.first, -1, words, to)
     end = list_words(index, item, other, cache.first if whole else cache.old_end, cache.end, 1, words, end)
-    number = number if len(index.items) > len(index.bits) else entries[parent].parent
+    number = entries[parent].parent
     while number:
         end = narrow(index, entries[number].code // KINDS, words, to, end, to)
         number = entries[number].parent
@@ -113,12 +123,12 @@ def _matches(index: Bitmaps, cache: Cache, frontier: Frontier, number: int, whol
 @device
 def _old_cell(cache: Cache, low: int, high: int, item: int) -> int:
     """An item's cell among a node's old ones, or 0."""
-    was = cache.old_cell[np.uint64(item)]
+    was = cache.by_item[np.uint64(item)].old_cell
     return int(was if low <= was < high and cache.old[np.uint64(was)].item == item else 0)
 
 
 @device
-def _count_cells(index: Bitmaps, cache: Cache, frontier: Frontier, query: Query, number: int) -> None:
+def _count_cells(index: Bitmaps, cache: Cache, frontier: Frontier, query: Query, number: int, last_rank: int) -> None:
     span, words, used = frontier.spans[number], cache.words, frontier.used[0]
     # The sessions that left and entered are kept for the node's children, while there is room.
     changed = used.words
@@ -126,25 +136,61 @@ def _count_cells(index: Bitmaps, cache: Cache, frontier: Frontier, query: Query,
         changed = _matches(index, cache, frontier, number, False, used.words)
     span.words, span.words_end = used.words if span.old < span.old_end else -1, changed
     for at in range(np.uint64(span.old), np.uint64(span.old_end)):
-        cache.old_cell[np.uint64(cache.old[at].item)] = at
+        cache.by_item[np.uint64(cache.old[at].item)].old_cell = at
     whole = -1
     for at in range(np.uint64(cache.new[span.cell].first), np.uint64(cache.new[span.cell].end)):
         cell, item = cache.new[at], cache.heavy[at]
         cell.item, cell.first, cell.end = item, 0, 0
-        was = _old_cell(cache, span.old, span.old_end, item)
+        was, later = _old_cell(cache, span.old, span.old_end, item), query.ranks[np.uint64(item)] > last_rank
         if not number:
             cell.count, cell.weight = query.totals[item].count, query.totals[item].weight
         elif was:
-            count, weight = measure(index, item, words, used.words, changed)
+            count, weight = measure(index, item, later, words, used.words, changed)
             cell.count, cell.weight = cache.old[np.uint64(was)].count + count, cache.old[np.uint64(was)].weight + weight
         else:
             if whole < 0:
                 whole = _matches(index, cache, frontier, number, True, changed)
-            cell.count, cell.weight = measure(index, item, words, changed, whole)
-    if changed + 2 * index.bits.shape[1] + 8 < len(words):
+            cell.count, cell.weight = measure(index, item, later, words, changed, whole)
+    if changed + 3 * index.bits.shape[1] + 8 < len(words):
         used.words = changed
     else:
         span.words = -1
+
+
+@device
+def _tally_cells(
+    holders: Holders, cache: Cache, frontier: Frontier, query: Query, number: int, last_rank: int, free: int
+) -> int:
+    """Write, from `free` on, a node's cells for frequent later items and for its closure. Returns their end."""
+    entry, above, items = frontier.entries[number], frontier.spans[frontier.entries[number].parent], holders.items
+    path, met = cache.heavy[free : free + entry.depth], cache.heavy[free:]
+    for at in range(len(path)):
+        path[at], number = query.ranks[frontier.entries[number].code // KINDS], frontier.entries[number].parent
+    own = path[0]
+    _sort_by_rarity(path, items)
+    count, kept = tally_items(holders, find_sessions(holders, path), met), 0
+    items[own].count = 0
+    for step in frontier.steps[above.closure : above.closure_end]:
+        items[step >> 1].count = 0
+    for at in range(count):
+        met[np.uint64(kept)] = rank = met[at]
+        item = items[np.uint64(rank)]
+        wanted = is_frequent(query, item.count, item.weight) & ((rank > last_rank) | (item.count == entry.count))
+        item.count, item.weight, kept = item.count * wanted, item.weight * wanted, kept + wanted
+    sort(met[:kept])
+    for at in range(kept):
+        cell, item = cache.new[free + at], items[met[at]]
+        cell.item, cell.count, cell.weight, cell.first, cell.end = query.ranked[met[at]], item.count, item.weight, 0, 0
+        item.count = item.weight = 0
+    return free + kept
+
+
+@device
+def _commoner(items: Array, one: int, other: int) -> bool:
+    return bool(items[one].end - items[one].start > items[other].end - items[other].start)
+
+
+_sort_by_rarity = sorter(_commoner)
 
 
 @device
@@ -169,7 +215,7 @@ def _close(cache: Cache, frontier: Frontier, query: Query, number: int, last_ran
         elif query.ranks[cell.item] < last_rank:
             return False
         else:
-            steps[end] = 2 * query.ranks[cell.item]
+            steps[end], cache.by_item[cell.item].closed_by = 2 * query.ranks[cell.item], number
             end += 1
     span.heavy_end, span.closure_end, frontier.used[0].steps = kept, end, end
     sort(steps[span.closure : end])
@@ -192,8 +238,11 @@ def _branch(cache: Cache, frontier: Frontier, query: Query, number: int, last_ra
 
 
 @kernel
-def search_itemsets(index: Bitmaps, cache: Cache, frontier: Frontier, query: Query) -> int:
-    """Best first under a cap. Without one, in the order of discovery, which a stable sort makes the same."""
+def search_itemsets(index: Bitmaps, holders: Holders, cache: Cache, frontier: Frontier, query: Query) -> int:
+    """Best first under a cap. Without one, in the order of discovery, which a stable sort makes the same.
+
+    It counts with `holders` if there are any, and else with `index` and the old cells.
+    """
     begin(frontier, query)
     used, root, capped = frontier.used[0], frontier.spans[0], query.max_patterns != UNLIMITED
     root.cell, root.old, root.old_end = 0, cache.old[0].first, cache.old[0].end
@@ -203,17 +252,23 @@ def search_itemsets(index: Bitmaps, cache: Cache, frontier: Frontier, query: Que
     while used.heap and (capped or number + 1 < used.entries):
         number = pop(frontier, query.ranks) if capped else number + 1
         entry, span = frontier.entries[number], frontier.spans[number]
-        if free + len(query.ranked) >= len(cache.new):
-            raise CellsFull
-        end = _candidates(index, cache, frontier, query, number, free) if number else free
-        for item in query.ranked[: 0 if number else len(query.ranked)]:
-            cache.heavy[end] = item
-            end += is_frequent(query, query.totals[item].count, query.totals[item].weight)
-        cache.new[span.cell].first, cache.new[span.cell].end, free = free, end, end
-        _count_cells(index, cache, frontier, query, number)
-        # A wanted item starts every path, whatever its rank.
         item = entry.code // KINDS
+        twin = frontier.entries[cache.by_item[item].closed_by if number else 0]
+        if twin.depth and twin.parent == entry.parent and twin.count == entry.count:
+            cache.by_item[item].single *= entry.depth > 1  # the root's cells will do
+            continue  # an earlier sibling has the same sessions
+        if free + len(query.ranked) + 1 >= len(cache.new):
+            raise CellsFull
+        # A wanted item starts every path, whatever its rank.
         last_rank = query.ranks[item] if number and item != wanted else -1
+        tallied = number > 0 and len(holders.items) > 0
+        if tallied:
+            end = _tally_cells(holders, cache, frontier, query, number, last_rank, free)
+        else:
+            end = _candidates(index, cache, frontier, query, number, free) if number else _roots(cache, query, free)
+        cache.new[span.cell].first, cache.new[span.cell].end, free = free, end, end
+        if not tallied:
+            _count_cells(index, cache, frontier, query, number, last_rank)
         if not _close(cache, frontier, query, number, last_rank):
             continue
         lacking = not number and wanted >= 0 and query.totals[wanted].count < entry.count
@@ -224,6 +279,4 @@ def search_itemsets(index: Bitmaps, cache: Cache, frontier: Frontier, query: Que
         elif entry.depth > 1 and out_of_effort(frontier, query, 50 + entry.count / 2):
             return GAVE_UP
         _branch(cache, frontier, query, number, last_rank, wanted if lacking else -1)
-    if not capped:
-        sort_rows(frontier)
     return COMPLETE

@@ -1,6 +1,6 @@
 """What one search is asked for."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from clickmine.jit import Array, device
 
@@ -28,5 +28,6 @@ class Query(NamedTuple):
 
 
 @device
-def is_frequent(query: Query, count: int, weight: int) -> bool:
+def is_frequent(query: Query, count: Any, weight: Any) -> Any:
+    """Of one pattern, or of columns."""
     return (weight >= query.min_weight) & (count >= query.min_count)

@@ -8,6 +8,7 @@ from clickmine.jit import Array, device
 from clickmine.mining.scratch import ROW, Frontier, FrontierFull
 
 COMPLETE, CAPPED, GAVE_UP = range(3)
+_FEW = 256
 
 
 class Section(NamedTuple):
@@ -16,11 +17,22 @@ class Section(NamedTuple):
     outcome: int
 
     @staticmethod
-    def taken_from(frontier: Frontier, outcome: int) -> "Section":
-        rows, steps = frontier.used.item()[:2]
+    def taken_from(frontier: Frontier, outcome: int, ordered: bool = True) -> "Section":
+        count, steps = frontier.used.item()[:2]
+        rows = frontier.rows[:count]
         # Copying bytes is many times faster than copying fields.
-        copy = np.frombuffer(bytearray(frontier.rows[:rows].view(np.uint8)), ROW)
+        copy = np.frombuffer(bytearray(rows.view(np.uint8)), ROW) if ordered else rows.take(_falling(rows["score"]))
         return Section(copy, frontier.steps[:steps].copy(), outcome)
+
+
+def _falling(scores: Array) -> Array:
+    """A stable order. NumPy sorts plain integers far faster, so each score's leading bits go first, with its row."""
+    if len(scores) < _FEW:
+        return (-scores).argsort(kind="stable")
+    row_bits = len(scores).bit_length()
+    dropped = max(0, int(scores.max()).bit_length() + row_bits - 62)
+    order = np.sort(-(scores >> dropped) << row_bits | np.arange(len(scores))) & (1 << row_bits) - 1
+    return order[(-scores[order]).argsort(kind="stable")] if dropped else order
 
 
 EMPTY = Section(np.zeros(0, ROW), np.zeros(0, np.int32), COMPLETE)
@@ -43,27 +55,3 @@ def add_row(frontier: Frontier, number: int, start: int, end: int, base_count: i
     used.steps = end
     row.count, row.weight, row.score, row.start, row.end = entry.count, entry.weight, entry.score, start, end
     row.base_count, row.baseline = base_count, baseline
-
-
-@device
-def sort_rows(frontier: Frontier) -> None:
-    """By falling score, ties staying as they are: a radix sort between the two halves of `rows`."""
-    count, half, places = frontier.used[0].rows, len(frontier.rows) // 2, frontier.digits
-    source, target, differing = frontier.rows[:count], frontier.rows[half : half + count], 0
-    for at in range(count):
-        differing |= source[at].score ^ source[0].score
-    shift, moved = 0, False
-    while shift < 64 and differing >> shift:
-        places[:] = 0
-        for at in range(count):
-            places[~source[at].score >> shift & 255] += 1
-        total = 0
-        for digit in range(256):
-            places[digit], total = total, total + places[digit]
-        for at in range(count):
-            digit = ~source[at].score >> shift & 255
-            target[np.uint64(places[digit])] = source[at]
-            places[digit] += 1
-        source, target, shift, moved = target, source, shift + 8, not moved
-    for at in range(count if moved else 0):
-        target[at] = source[at]

@@ -37,6 +37,11 @@ SLOT = record(score=np.int64, order=np.int64, entry=np.int64)
 # An itemset's entry: its cell, its old cells, and its ranges of heavy items, of steps and of words.
 _RANGES = ("old", "old_end", "heavy", "heavy_end", "closure", "closure_end", "words", "words_end")
 SPAN = record(cell=np.int32, **dict.fromkeys(_RANGES, np.int32))
+BY_ITEM = record(
+    old_cell=np.int32,  # valid if it points to that item among the node's old cells
+    single=np.int32,  # the cell of the item alone
+    closed_by=np.int32,  # the last entry whose closure gained it
+)
 WORD = record(bits=np.int64, word=np.int32, sign=np.int32)
 ROW = record(
     weight=np.int64,
@@ -98,7 +103,6 @@ class Frontier(NamedTuple):
     steps: Array
     path: Array
     twins: Array
-    digits: Array
     used: Array
 
 
@@ -110,15 +114,14 @@ class Scratch(threading.local):
         self._make_frontier()
         self.text = np.empty(1 << 16, np.uint8)
         self.rows = np.zeros((2, MOST_ROWS + 1), np.int32)
-        self._heavy, self._old_cell, self._singles = (np.zeros(0, np.int32) for _ in range(3))
+        self._heavy, self._by_item = np.zeros(0, np.int32), np.zeros(0, BY_ITEM)
         self._words, self._recent, self._changes = np.zeros(1 << 18, WORD), np.zeros(0, RECENT), np.zeros(0, CHANGE)
         self._pairs = np.zeros((3, PAIRED_ITEMS + 2, PAIRED_ITEMS + 2), np.int32)
 
-    def itemset_work(self, cells: int, words: int) -> tuple[Array, Array, Array, Array]:
-        self._heavy = with_room(self._heavy, cells)
-        self._old_cell, self._singles = with_room(self._old_cell, self._items), with_room(self._singles, self._items)
+    def itemset_work(self, cells: int, words: int) -> tuple[Array, Array, Array]:
+        self._heavy, self._by_item = with_room(self._heavy, cells), with_room(self._by_item, self._items)
         self._words = with_room(self._words, 8 * words + 32)
-        return self._heavy, self._old_cell, self._singles, self._words
+        return self._heavy, self._by_item, self._words
 
     def change_work(self, items: int, patterns: int) -> tuple[Array, Array, Array]:
         self._recent, self._changes = with_room(self._recent, items), with_room(self._changes, patterns)
@@ -156,11 +159,10 @@ class Scratch(threading.local):
             np.empty(self._entries, ENTRY),
             np.empty(self._entries, SPAN),
             np.empty(self._entries, SLOT),
-            np.empty(self._entries * 2, ROW),
+            np.empty(self._entries, ROW),
             np.empty(self._entries * 8, np.int32),
             np.empty(self._depth, np.int32),
             np.empty(self._depth, np.int32),
-            np.empty(256, np.int32),
             np.zeros(1, USED),
         )
 

@@ -124,7 +124,7 @@ class Search:
         while True:
             try:
                 if list_items(SCRATCH.frontier, query := self._query(least)):
-                    return query, Section.taken_from(SCRATCH.frontier, COMPLETE)
+                    return query, Section.taken_from(SCRATCH.frontier, COMPLETE, ordered=False)
                 self._rank(least)
             except FrontierFull:
                 SCRATCH.grow_frontier()

@@ -7,7 +7,6 @@ import numpy as np
 from clickmine.jit import Array, device, record, short_kernel
 from clickmine.mining.decay import Decay, weight_of
 from clickmine.mining.query import Query, is_frequent
-from clickmine.mining.rows import sort_rows
 from clickmine.mining.scratch import Frontier, FrontierFull
 
 TOTAL = record(weight=np.int64, count=np.int32, seen=np.int32)
@@ -53,7 +52,7 @@ def update_totals(totals: Array, slide: Slide, clicks: Array, starts: Array, bas
 
 @short_kernel
 def list_items(frontier: Frontier, query: Query) -> bool:
-    """Write a row for every frequent item. Returns False, instead, if one has no rank."""
+    """Write a row for every frequent item, in text order. Returns False, instead, if one has no rank."""
     used, unranked = frontier.used[0], False
     for item in range(len(query.totals)):
         unranked |= is_frequent(query, query.totals[item].count, query.totals[item].weight) & (query.ranks[item] < 0)
@@ -68,5 +67,4 @@ def list_items(frontier: Frontier, query: Query) -> bool:
         frontier.steps[count] = 2 * rank
         count += is_frequent(query, total.count, total.weight)
     used.rows = used.steps = count
-    sort_rows(frontier)
     return True

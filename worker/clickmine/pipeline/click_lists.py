@@ -85,7 +85,7 @@ def _enters_after(sessions: tuple[Table, Array], one: int, other: int) -> bool:
     return (id_order(table, closed[one].slot, closed[other].slot) or one - other) > 0
 
 
-_sort_by_arrival, _sort_by_time, _sort_sessions = map(sorter, (_arrived_after, _happened_after, _enters_after))
+_sort_by_arrival, _sort_by_time, _sort_sessions = sorter(_arrived_after), sorter(_happened_after), sorter(_enters_after)
 
 
 @device

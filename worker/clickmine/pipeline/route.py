@@ -1,6 +1,7 @@
 """The route stage: input records to column batches for the key task that owns their key."""
 
 import zlib
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -126,7 +127,8 @@ class Router:
     def _write_shares(
         self, owners: list[int], shares: list[Column], batch: Clicks | Sessions, arrivals: Column, outbox: Outbox
     ) -> list[int]:
-        parts = zip(owners, shares, batch.split(shares), strict=True)
+        pieces: Iterator[Clicks | Sessions] = batch.split(shares)
+        parts = zip(owners, shares, pieces, strict=True)
         return [
             int(rows[row]) for owner, rows, part in parts for row in self._write(owner, part, arrivals[rows], outbox)
         ]

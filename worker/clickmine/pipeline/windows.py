@@ -21,6 +21,8 @@ def never_seen(miners: list[Miner]) -> dict[str, str]:
     seen: set[str] = set()
     for names, items, *_ in (miner.window.columns() for miner in miners if named):
         seen.update(map(names.__getitem__, np.flatnonzero(np.bincount(items)).tolist()))
+    if named <= seen:
+        return {}
     sessions, some = sum(miner.window.end - miner.window.first for miner in miners), sorted(seen)[:_NAMES_COMPARED]
     return {
         item: f"the item {item!r} was never seen in the last {sessions:,} sessions{did_you_mean(item, some)}"
