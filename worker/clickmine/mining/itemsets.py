@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clickmine.jit import Array, device, kernel, record
+from clickmine.jit import Array, device, kernel, record, wide
 from clickmine.mining.bitmaps import Bitmaps, list_words, measure, narrow
 from clickmine.mining.frontier import begin, new_entry, out_of_effort, pop, push
 from clickmine.mining.holders import Holders, find_sessions, tally_items
@@ -70,7 +70,7 @@ def _partners(index: Bitmaps, query: Query, item: int, out: Array) -> int:
 @device
 def _roots(cache: Cache, query: Query, end: int) -> int:
     for item in query.ranked:
-        cache.heavy[end], cache.by_item[item].closed_by = item, 0
+        cache.heavy[end], cache.by_item[item].closed_by, cache.by_item[item].single = item, 0, 0
         end += is_frequent(query, query.totals[item].count, query.totals[item].weight)
     return end
 
@@ -82,13 +82,12 @@ def _candidates(index: Bitmaps, cache: Cache, frontier: Frontier, query: Query, 
     item, above = entry.code // KINDS, frontier.spans[entry.parent]
     first, last = int(above.heavy), int(above.heavy_end)
     if entry.depth == 1:
-        cache.by_item[item].single = frontier.spans[number].cell
         for at in range(free, free + _partners(index, query, item, heavy[free:])):
             heavy[end] = other = heavy[at]
             total = query.totals[np.uint64(other)]
             end += (other != item) & (total.count < query.sessions) & is_frequent(query, total.count, total.weight)
         return end
-    alone = cache.new[cache.by_item[item].single if query.containing < 0 else 0]
+    alone = cache.new[cache.by_item[item].single]
     if 8 * (alone.end - alone.first) < last - first:
         for at in range(alone.first, alone.end):
             heavy[end] = other = cache.new[at].item
@@ -108,8 +107,9 @@ def _matches(index: Bitmaps, cache: Cache, frontier: Frontier, number: int, whol
     """List, from `to` on, a node's sessions in the window, or those that left and entered. Returns the list's end."""
     entries, words = frontier.entries, cache.words
     item, parent = entries[number].code // KINDS, entries[number].parent
-    if not whole and parent and frontier.spans[parent].words >= 0:
-        return narrow(index, item, words, frontier.spans[parent].words, frontier.spans[parent].words_end, to)
+    above = frontier.spans[parent]
+    if parent and above.words >= 0 and whole == (above.old == above.old_end):
+        return narrow(index, item, words, above.words, above.words_end, to)
     other = entries[parent].code // KINDS if parent else item
     end = list_words(index, item, other, cache.old_first, cache.old_first if whole else cache.first, -1, words, to)
     end = list_words(index, item, other, cache.first if whole else cache.old_end, cache.end, 1, words, end)
@@ -129,12 +129,11 @@ def _old_cell(cache: Cache, low: int, high: int, item: int) -> int:
 
 @device
 def _count_cells(index: Bitmaps, cache: Cache, frontier: Frontier, query: Query, number: int, last_rank: int) -> None:
+    """Drops the cells after one that shows that this is not the first path to its closure."""
     span, words, used = frontier.spans[number], cache.words, frontier.used[0]
-    # The sessions that left and entered are kept for the node's children, while there is room.
     changed = used.words
     if number and span.old < span.old_end:
         changed = _matches(index, cache, frontier, number, False, used.words)
-    span.words, span.words_end = used.words if span.old < span.old_end else -1, changed
     for at in range(np.uint64(span.old), np.uint64(span.old_end)):
         cache.by_item[np.uint64(cache.old[at].item)].old_cell = at
     whole = -1
@@ -151,10 +150,13 @@ def _count_cells(index: Bitmaps, cache: Cache, frontier: Frontier, query: Query,
             if whole < 0:
                 whole = _matches(index, cache, frontier, number, True, changed)
             cell.count, cell.weight = measure(index, item, later, words, changed, whole)
-    if changed + 3 * index.bits.shape[1] + 8 < len(words):
-        used.words = changed
-    else:
-        span.words = -1
+        if (cell.count == frontier.entries[number].count) & (not later):
+            cache.new[span.cell].end = at + np.uint64(1)
+            return
+    # While there is room, its children start from the sessions that changed, or from all if the node is new.
+    span.words, span.words_end = -1, changed if span.old < span.old_end else whole
+    if span.words_end >= 0 and span.words_end + 3 * index.bits.shape[1] + 8 < len(words):
+        span.words, used.words = used.words, span.words_end
 
 
 @device
@@ -232,7 +234,7 @@ def _branch(cache: Cache, frontier: Frontier, query: Query, number: int, last_ra
             continue
         child = new_entry(frontier, query, number, cell.item * KINDS, cell.count, cell.weight)
         was, below = _old_cell(cache, span.old, span.old_end, cell.item), frontier.spans[child]
-        below.cell, below.old, below.old_end = later, cache.old[was].first, cache.old[was].end if was else 0
+        below.cell, below.old, below.old_end = later, cache.old[was].first * (was > 0), cache.old[was].end * (was > 0)
         if query.max_patterns != UNLIMITED:
             push(frontier, query.ranks, child)
 
@@ -255,7 +257,6 @@ def search_itemsets(index: Bitmaps, holders: Holders, cache: Cache, frontier: Fr
         item = entry.code // KINDS
         twin = frontier.entries[cache.by_item[item].closed_by if number else 0]
         if twin.depth and twin.parent == entry.parent and twin.count == entry.count:
-            cache.by_item[item].single *= entry.depth > 1  # the root's cells will do
             continue  # an earlier sibling has the same sessions
         if free + len(query.ranked) + 1 >= len(cache.new):
             raise CellsFull
@@ -266,11 +267,14 @@ def search_itemsets(index: Bitmaps, holders: Holders, cache: Cache, frontier: Fr
             end = _tally_cells(holders, cache, frontier, query, number, last_rank, free)
         else:
             end = _candidates(index, cache, frontier, query, number, free) if number else _roots(cache, query, free)
-        cache.new[span.cell].first, cache.new[span.cell].end, free = free, end, end
+        cache.new[span.cell].first, cache.new[span.cell].end = free, end
         if not tallied:
             _count_cells(index, cache, frontier, query, number, last_rank)
+        free = wide(cache.new[span.cell].end)
         if not _close(cache, frontier, query, number, last_rank):
             continue
+        if entry.depth == 1:
+            cache.by_item[item].single = span.cell
         lacking = not number and wanted >= 0 and query.totals[wanted].count < entry.count
         if span.closure_end - span.closure >= query.min_items and not lacking:
             if used.rows == query.max_patterns:

@@ -39,7 +39,7 @@ _RANGES = ("old", "old_end", "heavy", "heavy_end", "closure", "closure_end", "wo
 SPAN = record(cell=np.int32, **dict.fromkeys(_RANGES, np.int32))
 BY_ITEM = record(
     old_cell=np.int32,  # valid if it points to that item among the node's old cells
-    single=np.int32,  # the cell of the item alone
+    single=np.int32,  # the cell of the item alone, or the root's
     closed_by=np.int32,  # the last entry whose closure gained it
 )
 WORD = record(bits=np.int64, word=np.int32, sign=np.int32)
