@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
+from hashlib import sha1
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -46,11 +47,14 @@ class Day(NamedTuple):
         order = np.argsort(times, kind="stable")
         return zip(times[order].tolist(), owners[order].tolist(), places[order].tolist(), strict=True)
 
-    def load(self, app: App, encode: Encode = default_record, **options: Any) -> float:
-        """Returns the mean size of a record."""
+    def load(self, app: App, encode: Encode = default_record, scatter: int = 0, **options: Any) -> float:
+        """Returns the mean size of a record. `scatter` spreads the sessions over partitions, with random ids."""
         size = 0
         for moment, number, place in self.clicks():
-            value = encode(f"session-{number:012}", self.sessions[number][place], moment)
+            name = f"session-{number:012}"
+            if scatter:  # the number stays in front, since ties go by id
+                name, options["partition"] = f"{number:08x}{sha1(name.encode()).hexdigest()[:24]}", number % scatter
+            value = encode(name, self.sessions[number][place], moment)
             app.produce(value, self.keys[number], timestamp=moment, **options)
             size += len(value)
         app.flush()

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from clickmine import Miner
 from clickmine.ingest.files import FileSettings, open_file
 from clickmine.ingest.settings import InputSettings
 from clickmine.pipeline.offline import sessions_of
@@ -51,3 +52,9 @@ def generated(count: int, items: int, mean_length: float) -> list[list[str]]:
     ends = rng.geometric(1 / mean_length, count).cumsum().tolist()
     clicks = np.array([f"item{number}" for number in range(items)], object)[zipf(rng, items, ends[-1])].tolist()
     return [clicks[start:end] for start, end in zip([0, *ends], ends, strict=False)]
+
+
+def fill(miner: Miner, sessions: list[list[str]]) -> None:
+    """Let sessions enter without snapshots."""
+    miner.window.append(*miner.window.vocabulary.encode_lists(sessions))
+    miner.skip_to(miner.window.end)

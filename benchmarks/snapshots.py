@@ -11,7 +11,7 @@ from statistics import geometric_mean
 from typing import Any
 
 from benchmarks import peers
-from benchmarks.data import Data
+from benchmarks.data import Data, fill
 from benchmarks.report import BLUE, GREY, figure, table
 from clickmine import Miner
 
@@ -25,6 +25,15 @@ ITEMSET_CASES: list[Case] = [
     ("bms2", 10_000, 500, 0.005),
     ("retail", 50_000, 500, 0.002),
     ("t10i4d100k", 50_000, 1000, 0.002),
+]
+# Not in the mean: settings that nothing was tuned for, the last two with too many frequent items for a row each.
+OTHER_CASES: list[Case] = [
+    ("msnbc", 30_000, 1000, 0.003),
+    ("fifa", 5000, 250, 0.25),
+    ("t10i4d100k", 20_000, 500, 0.005),
+    ("retail", 50_000, 500, 0.001),
+    ("retail", 50_000, 500, 0.0005),
+    ("retail", 50_000, 2000, 0.0001),
 ]
 SEQUENCE_CASES: list[Case] = [
     ("msnbc", 10_000, 1000, 0.01),
@@ -43,8 +52,7 @@ def run_steps(sessions: Sessions, most: int = 10**9, keep: int = 0, **settings: 
     miner = Miner(**settings)
     step = miner.settings.step
     start = miner.settings.window + _WARM_STEPS * step
-    miner.window.append(*miner.window.vocabulary.encode_lists(sessions[: start - _WARM_STEPS * step]))
-    miner.skip_to(miner.window.end)
+    fill(miner, sessions[: start - _WARM_STEPS * step])
     miner.extend(sessions[miner.window.end : start])[-1].to_json()
     totals = range(start + step, len(sessions) + 1, step)[:most]
     kept = dict.fromkeys((totals[(2 * number + 1) * len(totals) // (2 * keep)] for number in range(keep)), b"")
@@ -91,6 +99,8 @@ def against_peers(data: Data, charts: Path) -> None:
         columns = ["window / step / min_support", "patterns", "clickmine, ms", f"{peer}, ms", "times faster"]
         results.append(table(title, columns, (_against(data, case, *how) for case in cases)))
         print(f"\nGeometric mean: {geometric_mean(row[-1] for row in results[-1]):.1f} times.")
+    columns = ["window / step / min_support", "patterns", "clickmine, ms", "pyfim, ms", "times faster"]
+    table("Closed itemsets, other cases", columns, (_against(data, case, *contests[0][3]) for case in OTHER_CASES))
     with figure(charts / "speed.png", 1, 2, height=3.4) as axes:
         for plot, (title, peer, *_), rows in zip(axes, contests, results, strict=True):
             places = range(len(rows))
@@ -106,19 +116,22 @@ def against_peers(data: Data, charts: Path) -> None:
 def _pairs(data: Data) -> Iterator[list[Any]]:
     def pair(title: str, name: str, base: dict[str, Any], changed: dict[str, Any], most: int = 300) -> list[Any]:
         sessions = data.sessions(name)
+        sessions = sessions * (1 + changed.get("window", 0) // len(sessions))
         gc.freeze()
-        times = [run_steps(sessions, most, **settings)[0] for settings in (base, base | changed) * 2]
+        times = [run_steps(sessions, most, **settings)[0] for settings in (base, base | changed) * 3]
         without, within = min(times[::2]), min(times[1::2])
         return [f"{title}, {data.label(name)}", without, within, within / without]
 
     wide = {"step": 1000, "window": 10_000}
     yield pair("window 100,000 against 10,000", "msnbc", wide, {"window": 100_000})
     yield pair("window 50,000 against 5,000", "retail", {"step": 500, "window": 5000}, {"window": 50_000})
-    yield pair("window 800,000 against 10,000", "msnbc", wide, {"window": 800_000})
+    yield pair("window 1,000,000 against 10,000", "msnbc", wide, {"window": 1_000_000})
     for name in ("msnbc", "bms2", "retail"):
         yield pair("default decay against none", name, {"decay": "none"}, {"decay": "half-window"})
-    sparse = ITEMSETS | {"window": 50_000, "step": 1000, "min_support": 0.002}
-    yield pair("default decay against none, every itemset", "t10i4d100k", sparse, {"decay": "half-window"})
+    for kind, cases, listing in (("itemset", ITEMSET_CASES, ITEMSETS), ("sequence", SEQUENCE_CASES, POSITIVE)):
+        for name, window, step, support in cases:
+            base = listing | {"window": window, "step": step, "min_support": support}
+            yield pair(f"the same, every {kind}, window {window:,}", name, base, {"decay": "half-window"})
     for name in ("msnbc", "bms2", "fifa"):
         yield pair(
             "with negative sequences", name, {"itemsets": False, "negation": "none"}, {"negation": "informative"}

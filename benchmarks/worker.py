@@ -18,7 +18,7 @@ from confluent_kafka import TopicPartition
 
 from benchmarks import peers
 from benchmarks.clicks import Day
-from benchmarks.data import Data
+from benchmarks.data import Data, fill
 from benchmarks.report import table
 from clickmine import Miner
 from tests.broker.app import App, WorkerProcess, eventually
@@ -54,8 +54,7 @@ def clicks_a_second(app: App, day: Day, reading: dict[str, Any] | None = None, *
         _, seconds = drained(run, len(day.sessions), **mining, **reading or {})
         miner, sessions = Miner(key="site-0", **mining), day.closing_order("site-0")
         total = len(sessions) // miner.settings.step * miner.settings.step
-        miner.window.append(*miner.window.vocabulary.encode_lists(sessions))
-        miner.skip_to(total)
+        fill(miner, sessions[:total])
         published = eventually(
             lambda: [one for one in _snapshots_of(run, b"site-0") if one["window"]["total"] == total]
         )
@@ -72,13 +71,20 @@ def peer_rate(python: object, script: str, app: App, clicks: int) -> float:
     return clicks / float(subprocess.check_output(list(map(str, command))).split()[-1])
 
 
+def _beside_bare(app: App, day: Day) -> tuple[float, float]:
+    """The median rates of the bare loop and the worker, run in turns."""
+    turns = [
+        (peer_rate(sys.executable, "bare_loop.py", app, day.click_count), clicks_a_second(app, day)) for _ in range(3)
+    ]
+    return tuple(np.median(turns, axis=0))
+
+
 def _throughput(bootstrap: str, sessions: list[list[str]]) -> Iterator[list[Any]]:
     one, many, small = Day.of(sessions), Day.of(sessions, 1000), {"window": 1000, "step": 100}
     with App(bootstrap, 4) as app:
         size = one.load(app)
-        bare = peer_rate(sys.executable, "bare_loop.py", app, one.click_count)
+        bare, ours = _beside_bare(app, one)
         yield [f"bare `consume()` and `orjson.loads`, {size:.0f} bytes a click", bare, ""]
-        ours = clicks_a_second(app, one)
         yield ["clickmine, default settings", ours, f"{ours / bare:.0%} of bare"]
         quix = peer_rate(peers.quix_python(), "quix_sessions.py", app, min(_QUIX_CLICKS, one.click_count))
         yield ["Quix Streams, exactly-once sessions only", quix, f"clickmine is {ours / quix:.1f} times faster"]
@@ -88,6 +94,10 @@ def _throughput(bootstrap: str, sessions: list[list[str]]) -> Iterator[list[Any]
         many.load(app)
         spread = clicks_a_second(app, many, **small)
         yield ["the same over 1,000 keys by Zipf's law", spread, f"{spread / single:.0%} of one key"]
+    with App(bootstrap, 12) as app:
+        one.load(app, scatter=12)
+        bare, ours = _beside_bare(app, one)
+        yield ["default settings, 12 input partitions and random ids", ours, f"{ours / bare:.0%} of bare"]
 
 
 def _latencies(app: App, sessions: list[list[str]], clicks_a_second: int = 20_000, seconds: int = 40) -> list[float]:
