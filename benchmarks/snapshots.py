@@ -29,7 +29,7 @@ ITEMSET_CASES: list[Case] = [
 # Not in the mean: settings that nothing was tuned for, the last two with too many frequent items for a row each.
 OTHER_CASES: list[Case] = [
     ("msnbc", 30_000, 1000, 0.003),
-    ("fifa", 5000, 250, 0.25),
+    ("fifa", 5000, 250, 0.36),
     ("t10i4d100k", 20_000, 500, 0.005),
     ("retail", 50_000, 500, 0.001),
     ("retail", 50_000, 500, 0.0005),

@@ -13,7 +13,7 @@ import numpy as np
 from clickmine.errors import ClickmineError
 from clickmine.ingest.batches import Clicks, Ids, Texts, objects
 
-_BATCH = 100_000
+_BATCH = 16_384
 Fetch = Callable[[list[str], int], Iterator[list[dict[str, Any]]]]
 
 

@@ -28,7 +28,7 @@ from clickmine.ingest.settings import InputSettings
 from clickmine.ingest.values import BAD_VALUE, MISSING_FIELD, Fault, Rows
 from clickmine.settings import Settings
 
-_BATCH_ROWS, _BATCH_BYTES = 50_000, 1 << 20
+_BATCH_ROWS, _BATCH_BYTES = 4096, 1 << 20
 _SAMPLE_LINES = 200
 _SERIAL_DATES = (32_874_000, 73_051_000)  # the years 1990 to 2099, as such numbers are read
 _SEPARATORS = "\t,;|"
