@@ -30,6 +30,12 @@ SETTINGS = st.fixed_dictionaries(
 )
 
 
+def assert_last_window_agrees(chosen, sessions):
+    miner = Miner(**chosen)
+    miner.extend(sessions)
+    assert_agrees(miner.snapshot().to_dict(), sessions)
+
+
 def drifting_sessions(rng, count):
     """Few items at a time, which come and go so that their ids are reused."""
     sessions = []
@@ -60,9 +66,7 @@ def test_every_snapshot_agrees_with_the_twin(chosen, seed):
 def test_long_runs_of_one_item_agree_with_the_twin(chosen, seed):
     rng = random.Random(seed)
     sessions = [[item for item in rng.choices("abc", k=2) for _ in range(rng.randint(1, 6))] for _ in range(30)]
-    miner = Miner(**chosen)
-    miner.extend(sessions)
-    assert_agrees(miner.snapshot().to_dict(), sessions)
+    assert_last_window_agrees(chosen, sessions)
 
 
 @given(SETTINGS, st.integers(0, 2**32))
@@ -70,9 +74,7 @@ def test_long_runs_of_one_item_agree_with_the_twin(chosen, seed):
 def test_long_sessions_agree_with_the_twin(chosen, seed):
     rng = random.Random(seed)
     sessions = [rng.choices("abcd", [40, 20, 1, 1], k=rng.randint(25, 110)) for _ in range(20)]
-    miner = Miner(**chosen | {"max_length": min(3, chosen["max_length"])})
-    miner.extend(sessions)
-    assert_agrees(miner.snapshot().to_dict(), sessions)
+    assert_last_window_agrees(chosen | {"max_length": min(3, chosen["max_length"])}, sessions)
 
 
 @given(SETTINGS, st.integers(0, 2**32))
@@ -89,9 +91,7 @@ def test_itemsets_are_the_same_bytes_whether_or_not_items_have_rows(chosen, seed
 def test_long_patterns_agree_with_the_twin(chosen, max_length, seed):
     rng = random.Random(seed)
     sessions = [rng.choices("abc", k=rng.randint(1, 4)) for _ in range(30)]
-    miner = Miner(**chosen | {"max_length": max_length, "min_count": 2, "window": 16})
-    miner.extend(sessions)
-    assert_agrees(miner.snapshot().to_dict(), sessions)
+    assert_last_window_agrees(chosen | {"max_length": max_length, "min_count": 2, "window": 16}, sessions)
 
 
 @given(SETTINGS, st.integers(0, 2**32))
@@ -99,9 +99,7 @@ def test_sessions_that_go_on_alike_agree_with_the_twin(chosen, seed):
     rng = random.Random(seed)
     tail = rng.choices("abc", k=10)
     sessions = [rng.choices("abcd", k=rng.randint(0, 2)) + tail * (rng.random() < 0.9) for _ in range(40)]
-    miner = Miner(**chosen | {"negation": "informative", "goals": []})
-    miner.extend(sessions)
-    assert_agrees(miner.snapshot().to_dict(), sessions)
+    assert_last_window_agrees(chosen | {"negation": "informative", "goals": []}, sessions)
 
 
 @given(SETTINGS, st.integers(0, 2**32))

@@ -32,9 +32,8 @@ class Decoder:
         """No value makes this raise, but an outage of the schema registry does."""
         faults: dict[int, Fault] = {}
         try:
-            if (
-                sum(map(len, values)) > MAX_RECORD_BYTES and max(map(len, values)) > MAX_RECORD_BYTES
-            ):  # sums are quicker
+            # A sum is quicker than a maximum.
+            if sum(map(len, values)) > MAX_RECORD_BYTES and max(map(len, values)) > MAX_RECORD_BYTES:
                 raise ValueError
             records = list(map(self._decode, values))
         except (ValueError, TypeError, RecursionError):

@@ -255,8 +255,8 @@ def search_itemsets(index: Bitmaps, holders: Holders, cache: Cache, frontier: Fr
         number = pop(frontier, query.ranks) if capped else number + 1
         entry, span = frontier.entries[number], frontier.spans[number]
         item = entry.code // KINDS
-        twin = frontier.entries[cache.by_item[item].closed_by if number else 0]
-        if twin.depth and twin.parent == entry.parent and twin.count == entry.count:
+        alike = frontier.entries[cache.by_item[item].closed_by if number else 0]
+        if alike.depth and alike.parent == entry.parent and alike.count == entry.count:
             continue  # an earlier sibling has the same sessions
         if free + len(query.ranked) + 1 >= len(cache.new):
             raise CellsFull

@@ -45,7 +45,7 @@ def link(lists: Lists, slots: Array, gap: int, most_clicks: int, columns: tuple[
     pool.used, pool.serial, pool.count = used + len(items), serial + len(items), pool.count + len(items)
 
 
-@short_kernel
+@kernel
 def compact(lists: Lists, slots: Array) -> None:
     """Move the open clicks to the front."""
     clicks, end = lists.clicks, np.uint64(1)
@@ -157,9 +157,10 @@ def close(
     return sessions
 
 
-@short_kernel
+@kernel
 def line_up(table: Table, closed: Array, order: Array, items: Array, columns: Array, clicks: Array) -> None:
     """Write the sessions' keys, lengths and last arrivals, and their clicks. `order` is by last arrival already."""
+    keys, lengths, arrivals = columns[0], columns[1], columns[2]
     start = done = 0
     while start < len(order):
         end = start + 1
@@ -168,11 +169,7 @@ def line_up(table: Table, closed: Array, order: Array, items: Array, columns: Ar
         _sort_sessions(order[start:end], (table, closed))
         for row in range(start, end):
             session = closed[order[row]]
-            columns[0, row], columns[1, row], columns[2, row] = (
-                session.key,
-                session.end - session.start,
-                session.arrival,
-            )
+            keys[row], lengths[row], arrivals[row] = session.key, session.end - session.start, session.arrival
             for at in range(np.uint64(session.start), np.uint64(session.end)):
                 clicks[np.uint64(done)] = items[at]
                 done += 1

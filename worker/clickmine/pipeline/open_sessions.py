@@ -22,6 +22,10 @@ class Closed(NamedTuple):
     too_long: int
 
 
+def _texts(vocabulary: Vocabulary, ids: Array) -> Texts:
+    return Texts(*compacted(vocabulary.names, ids))
+
+
 class OpenSessions:
     """The same clicks give the same sessions, however their input partitions were interleaved.
 
@@ -69,7 +73,7 @@ class OpenSessions:
         room = lists.clicks
         if lists.pool[0].used + clicks >= len(room):
             self._compact()
-            room = with_room(room, (self.click_count + clicks) * 3 // 2 + 1)
+            room = with_room(room, (self.click_count + clicks) * 4 // 3 + 1)
         slots = with_room(table.slots, len(self) + clicks)
         self._lists = Lists(room, with_room(lists.due, len(slots)), lists.pool)
         if slots is not table.slots or table.sizes[0].text + id_bytes + len(SPARE) > len(table.text):
@@ -109,12 +113,8 @@ class OpenSessions:
         closed, (items, as_closed, serials) = closed[:count], out[:, : closed[count - 1].end]
         keys, lengths, arrivals = columns = np.empty((3, count), np.int64)
         line_up(self._table, closed, np.argsort(closed["arrival"], kind="stable"), as_closed, columns, items)
-        sessions = Sessions(self._texts(self._keys, keys), lengths, self._texts(self._items, items), arrivals)
+        sessions = Sessions(_texts(self._keys, keys), lengths, _texts(self._items, items), arrivals)
         return Closed(sessions, serials, int(closed["by_length"].sum()))
-
-    @staticmethod
-    def _texts(vocabulary: Vocabulary, ids: Array) -> Texts:
-        return Texts(*compacted(vocabulary.names, ids))
 
     def renumbered_clicks(self) -> Iterator[Clicks]:
         """All the clicks, whose serials start again from 0."""
@@ -128,4 +128,4 @@ class OpenSessions:
             renumber(part, self._table.slots, start, columns := np.empty((7, len(part)), np.int64))
             keys, id_starts, id_lengths, items, *numbers = columns
             ids = Ids.gathered(self._table.text, id_starts, id_lengths)
-            yield Clicks(self._texts(self._keys, keys), ids, self._texts(self._items, items), *numbers)
+            yield Clicks(_texts(self._keys, keys), ids, _texts(self._items, items), *numbers)

@@ -48,10 +48,9 @@ class Routed(NamedTuple):
 @short_kernel
 def _run_clocks(clocks: Column, timestamps: Column, source_codes: Column, now: int, arrivals: Column) -> None:
     for row in range(len(arrivals)):
-        stamp, source = timestamps[row], np.uint64(source_codes[row])
-        arrivals[row] = clocks[source] = max(
-            clocks[source], 1000 * (stamp if 0 <= stamp < now // 1000 else now // 1000)
-        )
+        stamp = timestamps[row] if 0 <= timestamps[row] < now // 1000 else now // 1000
+        source = np.uint64(source_codes[row])
+        arrivals[row] = clocks[source] = max(clocks[source], 1000 * stamp)
 
 
 @short_kernel
@@ -120,18 +119,17 @@ class Router:
             return self._write(owners[0], batch, arrivals, outbox)
         by_row = np.array(owners).take(batch.keys.codes)
         present = np.flatnonzero(np.bincount(by_row)).tolist()
-        return self._write_shares(
-            present, [np.flatnonzero(by_row == owner) for owner in present], batch, arrivals, outbox
-        )
+        shares = [np.flatnonzero(by_row == owner) for owner in present]
+        return self._write_shares(present, shares, batch, arrivals, outbox)
 
     def _write_shares(
         self, owners: list[int], shares: list[Column], batch: Clicks | Sessions, arrivals: Column, outbox: Outbox
     ) -> list[int]:
         pieces: Iterator[Clicks | Sessions] = batch.split(shares)
-        parts = zip(owners, shares, pieces, strict=True)
-        return [
-            int(rows[row]) for owner, rows, part in parts for row in self._write(owner, part, arrivals[rows], outbox)
-        ]
+        too_large = []
+        for owner, rows, piece in zip(owners, shares, pieces, strict=True):
+            too_large += rows[self._write(owner, piece, arrivals[rows], outbox)].tolist()
+        return too_large
 
     def _write(self, owner: int, batch: Clicks | Sessions, arrivals: Column, outbox: Outbox) -> list[int]:
         shuffle = Shuffle(self._partitions, extent(arrivals)[0])

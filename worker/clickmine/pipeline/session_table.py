@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clickmine.jit import Array, device, record, short_kernel
+from clickmine.jit import Array, device, kernel, record, short_kernel
 from clickmine.words import copy_bytes, digest_of, prefetch, same_bytes
 
 NO_SLOT = -1
@@ -77,7 +77,7 @@ def release(table: Table, number: int) -> None:
     sizes.live, sizes.live_text = sizes.live - 1, sizes.live_text - slot.length
 
 
-@short_kernel
+@kernel
 def refill(table: Table, old_text: Array) -> None:
     """Put the slots that hold clicks into new chains and text."""
     sizes = table.sizes[0]
