@@ -17,6 +17,32 @@ SESSIONS = shop_sessions(400)
 OWNER = owner_of("shop", 2)
 
 
+DROPS_TWO_REQUESTS = """
+from unittest import mock
+from confluent_kafka import KafkaError, KafkaException
+from confluent_kafka.admin import AdminClient
+from clickmine.cli.app import main
+
+real, calls = AdminClient.describe_configs, iter(range(1000))
+
+def describe(*arguments, **options):
+    if next(calls) in (1, 3):
+        raise KafkaException(KafkaError(KafkaError._TRANSPORT))
+    return real(*arguments, **options)
+
+with mock.patch.object(AdminClient, "describe_configs", describe):
+    main()
+"""
+
+
+def test_a_worker_that_loses_its_broker_while_it_starts_asks_again(new_app):
+    app = new_app(input_partitions=1, **MINING)
+    app.send_sessions(SESSIONS[:100])
+    worker = app.start(("-c", DROPS_TWO_REQUESTS))
+    app.await_totals({"shop": 100})
+    assert "waiting for Kafka: can't describe the topic" in worker.log
+
+
 @pytest.fixture
 def used(new_app):
     """An app that has mined 100 sessions, and is stopped."""

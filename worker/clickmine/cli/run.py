@@ -7,7 +7,7 @@ from clickmine.ingest.decoder import Decoder
 from clickmine.ingest.registry import RegistrySettings
 from clickmine.ingest.settings import InputSettings
 from clickmine.kafka import topics
-from clickmine.kafka.cluster import Cluster
+from clickmine.kafka.cluster import Cluster, persistently
 from clickmine.kafka.settings import AppSettings, ClusterSettings, WorkerSettings
 from clickmine.kafka.worker import Worker
 from clickmine.mining.settings import MiningSettings
@@ -37,9 +37,8 @@ def run(
         signal.signal(number, stop)
     decoder = Decoder(reading, framing.unframe())
     cluster = Cluster(connection)
-    worker = Worker(
-        cluster, app, settings, Plan(mining, reading, task), topics.prepare(cluster, app, settings), decoder
-    )
+    layout = persistently(lambda: topics.prepare(cluster, app, settings))
+    worker = Worker(cluster, app, settings, Plan(mining, reading, task), layout, decoder)
     try:
         worker.run()
     except Exception as error:

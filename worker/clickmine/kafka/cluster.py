@@ -15,6 +15,7 @@ from clickmine.telemetry.logs import warn_rarely
 
 TIMEOUT = 10.0
 Client = TypeVar("Client")
+Answer = TypeVar("Answer")
 
 _DENIED = (
     KafkaError.TOPIC_AUTHORIZATION_FAILED,
@@ -22,6 +23,13 @@ _DENIED = (
     KafkaError.CLUSTER_AUTHORIZATION_FAILED,
     KafkaError.TRANSACTIONAL_ID_AUTHORIZATION_FAILED,
 )
+# The admin client doesn't flag these as retriable.
+_PASSING = (KafkaError._TRANSPORT, KafkaError._TIMED_OUT, KafkaError.LEADER_NOT_AVAILABLE)
+_PATIENCE_SECONDS = 30
+
+
+class BrokerAway(ClickmineError):
+    """The same request may succeed in a moment."""
 
 
 def is_denied(error: KafkaError) -> bool:
@@ -30,7 +38,8 @@ def is_denied(error: KafkaError) -> bool:
 
 def failure(doing: str, error: KafkaError) -> ClickmineError:
     mend = "; grant the ACLs in docs/security.md" if is_denied(error) else ""
-    return ClickmineError(f"can't {doing}: {error.str().strip().rstrip('.')}{mend}")
+    kind = BrokerAway if error.retriable() or error.code() in _PASSING else ClickmineError
+    return kind(f"can't {doing}: {error.str().strip().rstrip('.')}{mend}")
 
 
 @contextmanager
@@ -39,6 +48,19 @@ def explained(doing: str) -> Iterator[None]:
         yield
     except KafkaException as error:
         raise failure(doing, error.args[0]) from None
+
+
+def persistently(ask: Callable[[], Answer]) -> Answer:
+    """Ask again while a broker is away, so that a worker can start during a rolling restart."""
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while True:
+        try:
+            return ask()
+        except BrokerAway as cause:
+            if time.monotonic() > deadline:
+                raise
+            warn_rarely("start", f"waiting for Kafka: {cause}")
+            time.sleep(0.5)
 
 
 def warn_of(error: KafkaError) -> None:

@@ -10,7 +10,7 @@ from confluent_kafka import KafkaException, TopicPartition
 
 from clickmine.errors import ClickmineError
 from clickmine.ingest.decoder import Decoder
-from clickmine.kafka.cluster import TIMEOUT, Cluster, failure, is_denied, warn_of
+from clickmine.kafka.cluster import TIMEOUT, Cluster, failure, is_denied, persistently, warn_of
 from clickmine.kafka.loop import Loop, Pulse, Stage
 from clickmine.kafka.membership import Membership
 from clickmine.kafka.mine_stage import MineStage
@@ -82,7 +82,7 @@ class Worker:
             port = stack.enter_context(serving(server))
             warm_up(plan.mining)
             shuffle = [(app.topic("shuffle"), partition) for partition in range(plan.partitions)]
-            surveyor = Surveyor(cluster, settings.input, shuffle)
+            surveyor = persistently(lambda: Surveyor(cluster, settings.input, shuffle))
             stages: list[Stage] = [
                 RouteStage(cluster, app, settings, plan, surveyor, self._decoder),
                 MineStage(cluster, app, plan, surveyor),
