@@ -3,6 +3,7 @@
 import argparse
 import os
 import random
+import re
 import signal
 import tempfile
 import time
@@ -22,6 +23,7 @@ MINING = {"window": 300, "step": 50, "max_patterns": 40, "watch": ["cart !checko
 KEYS, INPUT_PARTITIONS = ("eu", "us", "asia", "größe", "africa"), 3
 SESSION_TIMEOUT, TRANSACTION_TIMEOUT = 3, 4
 COMPACTING = {"cleanup.policy": "compact", "segment.ms": "500", "min.cleanable.dirty.ratio": "0.001"}
+_TELLING_METRICS = r"(?m)^clickmine_(?:lag|partitions|open|waiting|watermark|restore).*"
 AT_A_STEP = [f"kill {stage} {step}" for stage in ("route", "mine") for step in STEPS]
 WORKER_FAULTS = [*AT_A_STEP, "kill", "zombie", "zombie in a commit", "timeout", "scale", "rebalance in a restore"]
 
@@ -70,8 +72,10 @@ class Chaos:
         app = self._app
         try:
             app.await_totals({key: len(sessions) for key, sessions in expected.items()}, 15 if self._bug else 90)
-        except AssertionError:
+        except AssertionError as error:
             if not self._bug:  # a broken worker may never get there
+                for worker in self._running():
+                    error.add_note("\n".join(re.findall(_TELLING_METRICS, worker.metrics_text())))
                 raise
         published = app.snapshots()
         for key, sessions in expected.items():

@@ -209,7 +209,8 @@ class RouteStage:
         """In a backlog, one partition read far ahead of another would keep all its sessions open."""
         own, inputs = self._router.clocks, self._surveyor.latest.inputs
         budget = _RECORDS_AHEAD // max(1, len(own))
-        over = [source for source, count in self._ahead.items() if count > budget]
+        # The budget grows as partitions leave, so one that is paused may be under it.
+        over = [source for source, count in self._ahead.items() if count > budget or source not in self.reader.fetching]
         if not over:
             return
         others = [source for source in inputs if source not in own]
