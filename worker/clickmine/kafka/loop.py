@@ -38,7 +38,7 @@ class Stage(Protocol):
         """Forget partitions, and all that was not committed."""
 
     def work(self, deadline: float, outbox: Outbox) -> None:
-        """Read and process until about the deadline."""
+        """Read and process until about the deadline. Raises Aborted if its memory proves to be out of date."""
 
     def seal(self, outbox: Outbox) -> list[TopicPartition]:
         """Complete the outbox. Returns the offsets to commit with it: none if there is nothing to commit."""

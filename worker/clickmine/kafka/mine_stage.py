@@ -11,6 +11,7 @@ from clickmine.kafka.cluster import Cluster
 from clickmine.kafka.reader import Reader
 from clickmine.kafka.settings import AppSettings
 from clickmine.kafka.survey import Surveyor
+from clickmine.kafka.transactions import Aborted
 from clickmine.pipeline import clocks
 from clickmine.pipeline.clocks import Source
 from clickmine.pipeline.codec import FormatError
@@ -63,6 +64,7 @@ class MineStage:
         self._restores: dict[int, Restore] = {}
         self._tasks: dict[int, KeyTask] = {}
         self._turns: deque[KeyTask] = deque()
+        self._lost_at: dict[Source, int] = {}
         self._read_at = self._reported_at = 0.0
 
     @property
@@ -92,6 +94,11 @@ class MineStage:
         if source[0] == self._state:
             self._restores[source[1]].latest.clear()
             return self.reader.follow(source, OFFSET_BEGINNING)
+        # While this worker stalled, another may have gone on and trimmed the topic. Then the state has moved too.
+        offset = self._tasks[source[1]].log.head.offset
+        if self._lost_at.get(source) != offset:
+            self._lost_at[source] = offset
+            raise Aborted(f"{self._shuffle}[{source[1]}] was trimmed while it was read")
         raise ClickmineError(
             f"{self._shuffle}[{source[1]}] no longer holds offset {self.reader.positions[source]}, where the state "
             f"in {self._state} ends: one of the two lost records; {_START_ANEW}"

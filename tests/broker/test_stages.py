@@ -1,15 +1,18 @@
-"""The route stage alone, driven a cycle at a time."""
+"""A stage alone, driven a cycle at a time, for races that whole workers seldom meet."""
 
 import time
 from contextlib import closing
 
+import pytest
 from confluent_kafka import TopicPartition
 
 from clickmine.ingest.decoder import Decoder
 from clickmine.kafka import route_stage
 from clickmine.kafka.cluster import Cluster
+from clickmine.kafka.mine_stage import MineStage
 from clickmine.kafka.settings import AppSettings, ClusterSettings, WorkerSettings
 from clickmine.kafka.survey import Surveyor
+from clickmine.kafka.transactions import Aborted
 from clickmine.pipeline.messages import Outbox
 from clickmine.pipeline.settings import Plan
 from tests.broker.app import eventually
@@ -47,3 +50,31 @@ def test_a_paused_partition_resumes_after_the_worker_has_given_up_another(new_ap
         for partition in (0, 1):
             app.send([CLICK], partition=partition, timestamp=LATE)
         work_until({leader: 401, laggard: 2})
+
+
+def test_a_stalled_task_whose_records_another_worker_has_trimmed_restores_and_goes_on(new_app):
+    app = new_app(partitions=1, step=10)
+    worker, shuffle = app.start(), (app.topic("shuffle"), 0)
+    app.send_sessions([["a"]] * 10)
+    app.await_totals({"shop": 10})
+    cluster = Cluster(ClusterSettings.of(bootstrap=app.bootstrap))
+    stage = MineStage(cluster, AppSettings.of(app_id=app.id), Plan(), Surveyor(cluster, (app.input,), []))
+
+    def work_until(reached):
+        eventually(lambda: stage.work(time.monotonic() + 0.1, Outbox()) or reached(), seconds=20)
+
+    with closing(stage.reader):
+        stage.start({shuffle: TopicPartition(*shuffle, 0)})
+        work_until(lambda: stage.ready)
+        stage.reader.pause(shuffle)
+        app.send_sessions([["b"]] * 10)
+        app.await_totals({"shop": 20})
+        worker.stop()
+        trimmed = TopicPartition(*shuffle, app.committed("mine", shuffle[0])[0])
+        for answer in app.admin.delete_records([trimmed]).values():
+            answer.result()
+        with pytest.raises(Aborted, match="trimmed"):
+            work_until(lambda: False)
+        stage.drop({shuffle})
+        stage.start({shuffle: trimmed})
+        work_until(lambda: shuffle in stage.reader.at_end)
