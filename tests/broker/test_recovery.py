@@ -4,7 +4,7 @@ import os
 import time
 
 import pytest
-from confluent_kafka import ConsumerGroupTopicPartitions, TopicPartition
+from confluent_kafka import OFFSET_END, ConsumerGroupTopicPartitions, TopicPartition
 from confluent_kafka.admin import NewPartitions
 
 from clickmine.ingest.shop import shop_sessions
@@ -185,3 +185,15 @@ def test_a_static_member_comes_back_without_a_rebalance(new_app):
     leaving.stop()
     assert app.start(instance_id="b").await_ready().metric("partitions", stage="mine") == 1
     assert staying.metric("rebalances_total") == rebalances
+
+
+def test_shuffle_records_that_no_state_holds_are_reported_as_lost(new_app):
+    app = new_app(partitions=1, step=10)
+    worker = app.start()
+    app.send_sessions([["a"]] * 10)
+    app.await_totals({"shop": 10})
+    worker.stop()
+    app.send([b"unread"], topic=app.topic("shuffle"))
+    for answer in app.admin.delete_records([TopicPartition(app.topic("shuffle"), 0, OFFSET_END)]).values():
+        answer.result()
+    assert "one of the two lost records" in app.start().error()

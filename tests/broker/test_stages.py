@@ -1,10 +1,10 @@
 """A stage alone, driven a cycle at a time, for races that whole workers seldom meet."""
 
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pytest
-from confluent_kafka import TopicPartition
+from confluent_kafka import KafkaException, TopicPartition
 
 from clickmine.ingest.decoder import Decoder
 from clickmine.kafka import route_stage
@@ -18,6 +18,17 @@ from clickmine.pipeline.settings import Plan
 from tests.broker.app import eventually
 
 CLICK, EARLY, LATE = {"session": "s", "item": "a"}, 1_700_000_000_000, 1_700_100_000_000
+
+
+def start(stage, committed):
+    """As the loop does, which asks again while a new broker has no coordinator."""
+
+    def started():
+        with suppress(KafkaException):
+            stage.start(committed)
+            return True
+
+    eventually(started)
 
 
 def test_a_paused_partition_resumes_after_the_worker_has_given_up_another(new_app, monkeypatch):
@@ -42,7 +53,7 @@ def test_a_paused_partition_resumes_after_the_worker_has_given_up_another(new_ap
         eventually(reached, f"the positions {positions}", 20)
 
     with closing(stage.reader), app.consumer(names.group("route")) as group:
-        stage.start({source: TopicPartition(*source, 0) for source in sources})
+        start(stage, {source: TopicPartition(*source, 0) for source in sources})
         work_until({leader: 400, laggard: 1, given_up: 1})
         assert leader not in stage.reader.fetching
         group.commit(offsets=stage.seal(Outbox()), asynchronous=False)
@@ -64,7 +75,7 @@ def test_a_stalled_task_whose_records_another_worker_has_trimmed_restores_and_go
         eventually(lambda: stage.work(time.monotonic() + 0.1, Outbox()) or reached(), seconds=20)
 
     with closing(stage.reader):
-        stage.start({shuffle: TopicPartition(*shuffle, 0)})
+        start(stage, {shuffle: TopicPartition(*shuffle, 0)})
         work_until(lambda: stage.ready)
         stage.reader.pause(shuffle)
         app.send_sessions([["b"]] * 10)
@@ -76,5 +87,5 @@ def test_a_stalled_task_whose_records_another_worker_has_trimmed_restores_and_go
         with pytest.raises(Aborted, match="trimmed"):
             work_until(lambda: False)
         stage.drop({shuffle})
-        stage.start({shuffle: trimmed})
+        start(stage, {shuffle: trimmed})
         work_until(lambda: shuffle in stage.reader.at_end)
