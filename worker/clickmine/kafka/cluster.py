@@ -131,4 +131,7 @@ class Cluster:
             return {}
         level = IsolationLevel.READ_COMMITTED if committed else IsolationLevel.READ_UNCOMMITTED
         answers = self.admin.list_offsets(asked, isolation_level=level, request_timeout=TIMEOUT)
-        return {(place.topic, place.partition): answer.result().offset for place, answer in answers.items()}
+        found = {(place.topic, place.partition): answer.result().offset for place, answer in answers.items()}
+        if min(found.values()) < 0:
+            raise KafkaException(KafkaError(KafkaError.LEADER_NOT_AVAILABLE))
+        return found

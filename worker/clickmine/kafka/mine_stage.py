@@ -25,7 +25,7 @@ from clickmine.telemetry.logs import log
 _BATCH, _RESTORE_BATCH = 4, 200  # a shuffle record may hold 30,000 clicks
 _BATCH_BYTES = 2 << 20
 _MOST_WAITING = 200_000
-_FAIRNESS_SECONDS = 0.5
+_FAIRNESS_SECONDS, _SETTLING_SECONDS = 0.5, 2
 _START_ANEW = "restore the topic from a backup, or start anew with `clickmine reset`"
 
 
@@ -95,14 +95,18 @@ class MineStage:
             self._restores[source[1]].latest.clear()
             return self.reader.follow(source, OFFSET_BEGINNING)
         # While this worker stalled, another may have gone on and trimmed the topic. Then the state has moved too.
-        offset = self._tasks[source[1]].log.head.offset
-        if self._lost_at.get(source) != offset:
-            self._lost_at[source] = offset
-            raise Aborted(f"{self._shuffle}[{source[1]}] was trimmed while it was read")
+        self._look_again(source, self._tasks[source[1]].log.head.offset, "was trimmed while it was read")
         raise ClickmineError(
             f"{self._shuffle}[{source[1]}] no longer holds offset {self.reader.positions[source]}, where the state "
             f"in {self._state} ends: one of the two lost records; {_START_ANEW}"
         )
+
+    def _look_again(self, source: Source, offset: int, doubt: str) -> None:
+        """Raises Aborted, unless the state ended at this offset the last time too. Only then are records lost."""
+        if self._lost_at.get(source) != offset:
+            self._lost_at[source] = offset
+            time.sleep(_SETTLING_SECONDS)
+            raise Aborted(f"{source[0]}[{source[1]}] {doubt}")
 
     def work(self, deadline: float, outbox: Outbox) -> None:
         now = time.monotonic()
@@ -145,7 +149,7 @@ class MineStage:
     def _finish_restores(self) -> None:
         for partition, restore in list(self._restores.items()):
             source = self._state, partition
-            if restore.end and self.reader.positions[source] < restore.end:
+            if source not in self.reader.at_end or self.reader.positions[source] < restore.end:
                 continue
             self.reader.forget(source)
             task, place = (KeyTask(partition, self._plan, self._budget), f"the state in {self._state}[{partition}]")
@@ -155,6 +159,7 @@ class MineStage:
                 raise unusable(place, error) from None
             offset = task.log.head.offset
             if offset < restore.committed:
+                self._look_again(source, offset, "looks too short, perhaps since its leader is changing")
                 raise ClickmineError(
                     f"{place} ends at shuffle offset {offset}, but {restore.committed} was committed: "
                     f"state was lost; {_START_ANEW}"
