@@ -38,31 +38,35 @@ def any_room(monkeypatch, request):
 
 
 @pytest.fixture
-def fim():
-    return __import__("fim") if find_spec("fim") else lacking("pyfim is not installed")
+def pyfim():
+    """Two of its miners together, since eclat was seen to miss a closed set that it finds on other runs."""
+    fim = __import__("fim") if find_spec("fim") else lacking("pyfim is not installed")
+    return lambda sessions, least: {
+        tuple(sorted(items)): count
+        for miner in (fim.eclat, fim.fpgrowth)
+        for items, count in miner(sessions, target="c", supp=-least, report="a")
+    }
 
 
 @pytest.mark.parametrize(("window", "step", "support"), [(1000, 37, 0.004), (600, 250, 0.01), (2500, 500, 0.001)])
-def test_itemsets_agree_with_pyfim(fim, any_room, window, step, support):
+def test_itemsets_agree_with_pyfim(pyfim, any_room, window, step, support):
     sessions = baskets(3000, window)
     miner = Miner(window=window, step=step, min_support=support, sequences=False, **EVERY_PATTERN)
     for snapshot in miner.extend(sessions):
         held = sessions[max(0, snapshot.total - window) : snapshot.total]
-        theirs = fim.eclat(held, target="c", supp=-math.ceil(support * len(held) - 1e-9), report="a")
         ours = {items: count for items, count in counts(snapshot, "itemsets").items() if count < len(held)}
-        assert ours == {tuple(sorted(items)): count for items, count in theirs}
+        assert ours == pyfim(held, math.ceil(support * len(held) - 1e-9))
 
 
 @pytest.mark.parametrize(("decay", "support"), [(0.9972, 0.006), (0.99, 0.01), (0.998, 0.001)])
-def test_decayed_itemsets_are_pyfims_that_weigh_enough(fim, any_room, decay, support):
+def test_decayed_itemsets_are_pyfims_that_weigh_enough(pyfim, any_room, decay, support):
     """Long enough for the table of pairs to be rescaled, and for the weights to start a new epoch."""
     sessions, settings = baskets(7500, 2), {"decay": decay, "min_count": 2, "min_support": support}
     for snapshot in Miner(window=500, step=50, sequences=False, **EVERY_PATTERN | settings).extend(sessions)[::3]:
         held = [set(session) for session in sessions[max(0, snapshot.total - 500) : snapshot.total]]
         weights = [decay**age for age in reversed(range(len(held)))]
         theirs = {
-            tuple(sorted(items)): sum(compress(weights, map(set(items).issubset, held))) / sum(weights)
-            for items, _ in fim.eclat(held, target="c", supp=-2, report="a")
+            items: sum(compress(weights, map(set(items).issubset, held))) / sum(weights) for items in pyfim(held, 2)
         }
         ours = {tuple(one["items"]): one["decayed_support"] for one in snapshot.to_dict()["itemsets"]["patterns"]}
         assert ours == pytest.approx({items: share for items, share in theirs.items() if share >= support})

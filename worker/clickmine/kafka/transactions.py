@@ -85,9 +85,13 @@ class Transactions:
             send_offsets = partial(producer.send_offsets_to_transaction, offsets, member)
             self._patiently(lambda _: _bounded(send_offsets))
             self._patiently(producer.commit_transaction)
-        except KafkaException as error:
-            self._recover(error.args[0])
-            raise Aborted(error.args[0].str()) from None
+        except (KafkaException, SystemError) as error:
+            # The client reports a fatal error as a SystemError if a delivery callback runs in the same call.
+            cause = error.__cause__ if isinstance(error, SystemError) else error
+            if not isinstance(cause, KafkaException):
+                raise
+            self._recover(cause.args[0])
+            raise Aborted(cause.args[0].str()) from None
         except TimeoutError:
             self._replace_producer()
             self.start()
