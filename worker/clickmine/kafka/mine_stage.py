@@ -168,6 +168,7 @@ class MineStage:
                 held = f"{len(task.windows.miners)} keys, {len(task.open)} open sessions"
                 log.info(f"mine: restored partition {partition}: {held}")
             del self._restores[partition]
+            self._lost_at.pop(source, None)
             self._tasks[partition] = task
             self._turns.append(task)
             self.reader.follow((self._shuffle, partition), offset)
