@@ -44,6 +44,14 @@ def test_a_replayed_file_gives_the_snapshots_of_mine(new_app, tmp_path, how):
     assert published == lines_of(clickmine("mine", file, "--window", 200, "--step", 100, "--json"))[:-1]
 
 
+def test_json_lines_without_times_are_replayed(new_app):
+    app, clicks = new_app(), [{"session": "s", "item": item} for item in ("home", "cart")]
+    clickmine(
+        "replay", "-", "--bootstrap", app.bootstrap, "--topic", app.input, input="\n".join(map(json.dumps, clicks))
+    )
+    assert [json.loads(record.value()) for record in app.read("clicks")] == [{"items": ["home", "cart"]}]
+
+
 def test_query_mines_the_committed_window_under_any_settings(running):
     worker = running.workers[0]
     rebalances = worker.metric("rebalances_total")

@@ -7,6 +7,9 @@ import duckdb
 import pytest
 
 from clickmine.errors import ClickmineError
+from clickmine.ingest.files import FileSettings, open_file
+from clickmine.ingest.settings import InputSettings
+from clickmine.pipeline.offline import sessions_of
 from tests.ingest.reading import file_sessions
 
 CLEAN = """session,item,time
@@ -101,6 +104,12 @@ def test_what_cannot_be_read_names_its_cause(tmp_path, content, cause):
 def test_settings_resolve_what_is_ambiguous(tmp_path):
     path = saved(tmp_path, CLEAN.replace("2024-03-15", "03/04/2024").replace("item", "what.was.seen"))
     assert file_sessions(path, item="what.was.seen", time_format="%d/%m/%Y %H:%M:%S") == SESSIONS
+
+
+@pytest.mark.parametrize("content", ['{"session": 1, "item": "a"}', '{"items": ["a"]}', "session,item\n1,a"])
+def test_a_file_without_times_or_keys_reads_the_same_a_second_time(tmp_path, content):
+    with open_file(str(saved(tmp_path, content)), InputSettings.of(), FileSettings.of()) as file:
+        assert [[batch.as_lists() for batch in sessions_of(file)] for _ in range(2)] == [[[["a"]]]] * 2
 
 
 def test_without_times_a_session_is_all_the_rows_of_an_id(tmp_path):

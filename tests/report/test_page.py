@@ -35,6 +35,15 @@ def test_it_shows_the_outage_and_filters_by_item(url):
         assert not rows(page, "#changes")
 
 
+def test_it_shows_a_change_with_an_absent_step_that_is_no_goal(tmp_path):
+    lines = ["cart pay"] * 900 + ["cart", "pay"] * 50
+    clickmine(
+        "mine", "-", "--window", 1000, "--watch", "cart !pay", "--html", tmp_path / "p.html", input="\n".join(lines)
+    )
+    with browser_page((tmp_path / "p.html").as_uri()) as page:
+        assert any("had cart, and no pay after it: up from" in row for row in rows(page, "#changes"))
+
+
 def test_it_works_by_keyboard(url):
     with browser_page(url) as page:
         for _ in range(12):

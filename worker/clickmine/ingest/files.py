@@ -54,7 +54,7 @@ class ClickFile:
 
     def __init__(self, path: FilePath, name: str, settings: InputSettings, options: FileSettings) -> None:
         self.path, self.name, self.settings, self._options = path, name, settings, options
-        self._sampling = False
+        self._fitted, self._sampling = settings, False
         self.sets_only = False  # whether the order within a session may be unknown
         self.on_progress: Callable[[float], None] = lambda share: None
         self.on_bad_row: Callable[[str], None] = lambda message: None
@@ -74,7 +74,7 @@ class ClickFile:
         if self._sampling:
             raise _Sampled(sample)
         columns = list(dict.fromkeys(name for value in sample if isinstance(value, dict) for name in value))
-        self.settings = fitted(settings, columns, self.name, flat=flat)
+        self._fitted = fitted(settings, columns, self.name, flat=flat)
         return columns
 
     def batches(self) -> Iterator[Mapped]:
@@ -99,7 +99,7 @@ class ClickFile:
         times = first.times[first.times != NO_TIME]
         if len(times) and _SERIAL_DATES[0] <= times.min() <= times.max() <= _SERIAL_DATES[1]:
             raise ClickmineError(
-                f'{self.name}: "{self.settings.time}" holds what look like a spreadsheet\'s day numbers; '
+                f'{self.name}: "{self._fitted.time}" holds what look like a spreadsheet\'s day numbers; '
                 "format the column as dates with times, and save it again"
             )
         return bool(len(times))
@@ -109,7 +109,7 @@ class ClickFile:
         alike = (clicks.times != NO_TIME) == timed
         if alike.all():
             return mapped
-        detail = f'no field "{self.settings.time}"' if timed else "a time, where earlier clicks have none"
+        detail = f'no field "{self._fitted.time}"' if timed else "a time, where earlier clicks have none"
         mapped.faults.update(dict.fromkeys(mapped.click_rows[~alike].tolist(), Fault(MISSING_FIELD, detail)))
         return mapped._replace(clicks=clicks.take(alike.nonzero()[0]), click_rows=mapped.click_rows[alike])
 
@@ -173,10 +173,10 @@ class ClickFile:
     def _objects(self, settings: InputSettings, sample: list[Any]) -> Decoder:
         columns = self._fit(settings, sample, flat=False)
         for setting in {"key", "time"} & settings.model_fields_set if not settings.format else ():
-            wanted = [path[0].name for path in Mapper(self.settings).fields([setting])]
+            wanted = [path[0].name for path in Mapper(self._fitted).fields([setting])]
             if wanted and columns and not set(wanted) & set(columns):
                 raise self._no_column(setting, wanted[0], columns)
-        return Decoder(self.settings)
+        return Decoder(self._fitted)
 
     def _no_column(self, setting: str, name: str, columns: list[str]) -> ClickmineError:
         listed = f"(columns: {', '.join(columns)}){did_you_mean(name, columns)}"
@@ -206,7 +206,7 @@ class ClickFile:
             path = stack.enter_context(_spooled(packed)) if packed else self.path
             columns, total, fetch = stack.enter_context(parquet_rows(path, self.name))
             decoder, before = self._objects(self.settings, [dict.fromkeys(columns)]), 0
-            wanted = {path[0].name for path in Mapper(self.settings).fields()}
+            wanted = {path[0].name for path in Mapper(self._fitted).fields()}
             for rows in fetch([name for name in columns if name in wanted] or columns[:1], _BATCH_ROWS):
                 place = self._place(range(before + 1, before + 1 + len(rows)), "row")
                 before += len(rows)
@@ -244,7 +244,7 @@ class ClickFile:
         try:
             header = [cell.strip() for cell in next(reader)]
             self._fit(self.settings, [dict.fromkeys(header)], flat=True)
-            mapper = Mapper(self.settings)
+            mapper = Mapper(self._fitted)
             places = self._column_places(mapper, header)
             while chunk := [(cells, skipped + reader.line_num) for cells in islice(reader, _BATCH_ROWS)]:
                 filled = [(cells, number) for cells, number in chunk if "".join(cells).strip() and cells != header]

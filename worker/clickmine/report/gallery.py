@@ -62,10 +62,11 @@ class Gallery:
             kept = [packed for _, packed in self._kept[key]]
         snapshot, history = msgspec.json.decode(zlib.decompress(kept[-1])), list(map(_supports, kept))
         settings, window = snapshot["settings"], snapshot["window"]
+        goals = settings["goals"]
 
         def listing(section: str, drop_offs: bool | None = None) -> dict[str, Any]:
             patterns = snapshot[section]["patterns"]
-            chosen = [one for one in patterns if drop_offs in (None, is_drop_off(one, settings["goals"]))]
+            chosen = [one for one in patterns if drop_offs is None or drop_offs == is_drop_off(one, goals)]
             rows = [
                 one
                 | {"text": spell(steps_of(one)), "unordered": name[0]}
