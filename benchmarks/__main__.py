@@ -6,7 +6,7 @@ from pathlib import Path
 from benchmarks import formats, nsp_ds, snapshots, state, tdmcs, worker, workers
 from benchmarks.data import Data
 from benchmarks.report import machine
-from clickmine.mining.settings import MiningSettings
+from clickmine.model.mining_settings import MiningSettings
 from clickmine.pipeline.warm_up import warm_up
 
 PARTS = {

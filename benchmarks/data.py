@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from clickmine import Miner
-from clickmine.ingest.files import FileSettings, open_file
+from clickmine.ingest.files.click_file import open_file
+from clickmine.ingest.files.settings import FileSettings
 from clickmine.ingest.settings import InputSettings
 from clickmine.pipeline.offline import sessions_of
 

@@ -14,6 +14,7 @@ from benchmarks import peers
 from benchmarks.data import Data, fill
 from benchmarks.report import BLUE, GREY, figure, table
 from clickmine import Miner
+from clickmine.analysis.changes import Changes
 
 Sessions = list[list[str]]
 Case = tuple[str, int, int, float]  # data set, window, step and min_support
@@ -156,5 +157,5 @@ def scaling(data: Data, _: Path) -> None:
     columns = ["default settings", "a whole window, ms", "a step, ms"]
     table("Truncated snapshots", columns, (_cold(*one) for one in inputs.items()))
     shuffled = random.Random(0).sample(data.sessions("msnbc"), len(data.sessions("msnbc")))
-    alarms = [bool(snapshot.patterns.changes.found) for snapshot in Miner().extend(shuffled)]
+    alarms = [bool(snapshot[Changes].patterns) for snapshot in Miner().extend(shuffled)]
     print(f"\nOn shuffled {data.label('msnbc')}, {sum(alarms)} of {len(alarms):,} snapshots report a change.")

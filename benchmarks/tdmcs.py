@@ -9,7 +9,7 @@ from typing import Any
 from benchmarks.data import Data
 from benchmarks.report import figure, table
 from clickmine import Miner
-from clickmine.mining.decay import decay_factor
+from clickmine.model.decay import decay_factor
 
 Sessions = list[list[str]]
 FACTORS = ("recall", "precision", "average")

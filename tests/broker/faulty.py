@@ -78,7 +78,10 @@ if __name__ == "__main__":
     loop._STALLED_SECONDS = int(os.environ.get("STALLED_SECONDS", loop._STALLED_SECONDS))
     if os.environ.get("BUG") == "forget_open_sessions":
         restore = KeyTask.restore
-        KeyTask.restore = lambda task, latest: (restore(task, latest), task.open.close_oldest(len(task.open)))
+        KeyTask.restore = lambda task, latest: (
+            restore(task, latest),
+            task.state.open.close_oldest(len(task.state.open)),
+        )
     if os.environ.get("BUG") == "no_mining":
         mine_stage.MineStage._read = lambda *_: time.sleep(0.1)
     main()

@@ -6,14 +6,14 @@ from contextlib import closing, suppress
 import pytest
 from confluent_kafka import KafkaException, TopicPartition
 
-from clickmine.ingest.decoder import Decoder
+from clickmine.ingest.records.decoder import Decoder
 from clickmine.kafka import route_stage
 from clickmine.kafka.cluster import Cluster
 from clickmine.kafka.mine_stage import MineStage
 from clickmine.kafka.settings import AppSettings, ClusterSettings, WorkerSettings
 from clickmine.kafka.survey import Surveyor
 from clickmine.kafka.transactions import Aborted
-from clickmine.pipeline.messages import Outbox
+from clickmine.pipeline.outbox import Outbox
 from clickmine.pipeline.settings import Plan
 from tests.broker.app import eventually
 

@@ -8,7 +8,7 @@ import pytest
 
 from clickmine import Miner
 from clickmine.ingest.shop import shop_sessions
-from clickmine.mining.spelling import parse_pattern
+from clickmine.model.pattern_syntax import parse_pattern
 from tests.cli.running import clickmine, lines_of
 
 SESSIONS = shop_sessions(250)

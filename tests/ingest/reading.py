@@ -1,7 +1,8 @@
 import json
 
-from clickmine.ingest.decoder import Decoder
-from clickmine.ingest.files import FileSettings, open_file
+from clickmine.ingest.files.click_file import open_file
+from clickmine.ingest.files.settings import FileSettings
+from clickmine.ingest.records.decoder import Decoder
 from clickmine.ingest.settings import InputSettings
 from clickmine.pipeline.offline import sessions_of
 

@@ -6,9 +6,10 @@ import json
 import duckdb
 import pytest
 
-from clickmine.errors import ClickmineError
-from clickmine.ingest.files import FileSettings, open_file
+from clickmine.ingest.files.click_file import open_file
+from clickmine.ingest.files.settings import FileSettings
 from clickmine.ingest.settings import InputSettings
+from clickmine.model.errors import ClickmineError
 from clickmine.pipeline.offline import sessions_of
 from tests.ingest.reading import file_sessions
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from clickmine.ingest.batches import NO_TIME
+from clickmine.model.sessions import NO_TIME
 from tests.ingest.reading import clicks_of, decoded
 from tests.ingest.vendors import VENDORS
 

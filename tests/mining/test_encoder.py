@@ -7,9 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from clickmine.mining.encoder import Layout, write_rows
-from clickmine.mining.lexicon import Lexicon
-from clickmine.mining.scratch import ROW
+from clickmine.mining.encoder import FoundSection, Layout
+from clickmine.mining.ranked_items import RankedItems
+from clickmine.mining.search.results import COMPLETE, ROW, Found
+from clickmine.model.figures import Amount
 
 WINDOW, WEIGHT = 10**8, 10**18
 NEAR_POWERS = st.builds(lambda power, step: 10**power + step, st.integers(0, 18), st.integers(-1, 1))
@@ -20,12 +21,11 @@ COUNTS, WEIGHTS = (
 
 @given(st.lists(st.tuples(WEIGHTS, WEIGHTS, st.floats(0, 1, allow_subnormal=False), COUNTS), min_size=1))
 def test_counts_are_exact_and_shares_have_eight_digits(figures):
-    rows, lexicon = np.array([(*one, WINDOW, 0, 1) for one in figures], ROW), Lexicon.of(np.arange(1), ["a"])
-    out, sizes = np.empty(400 * len(rows), np.uint8), np.empty(len(rows), np.int64)
-    layout = Layout(WINDOW, WEIGHT, 0, with_base=True, with_absent=False)
-    size = write_rows(rows, np.zeros(1, np.int32), lexicon.text, lexicon.ends, layout, out, sizes)
+    rows = np.array([(*one, WINDOW, at, at + 1) for at, one in enumerate(figures)], ROW)
+    layout, ranked = Layout(Amount(WINDOW, WEIGHT), 0, with_base=True), RankedItems.of(np.arange(1), ["a"])
+    written = FoundSection(Found(rows, np.zeros(len(rows), np.int32), COMPLETE), ranked, layout).written()
     for found, (weight, score, baseline, count) in zip(
-        json.loads(b"[%b]" % out[: size - 1].data), figures, strict=True
+        json.loads(b"".join(written.pieces()))["patterns"], figures, strict=True
     ):
         assert (found["count"], found["base_count"]) == (count, WINDOW)
         shares = [found[name] for name in ("support", "decayed_support", "score", "baseline")]

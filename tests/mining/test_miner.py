@@ -10,10 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from clickmine import Miner
+from clickmine import miner as miner_module
 from clickmine.ingest.shop import shop_sessions
-from clickmine.mining import miner as miner_module
-from clickmine.mining.decay import decay_factor
-from clickmine.mining.spelling import parse_pattern, spell
+from clickmine.model.decay import decay_factor
+from clickmine.model.pattern import Step
+from clickmine.model.pattern_syntax import parse_pattern, spell
 from tests.mining.twin import SECTIONS
 
 
@@ -88,6 +89,14 @@ def test_long_sessions_give_a_truncated_snapshot(window, length):
     assert snapshot["negative_sequences"] == {"truncated": False, "patterns": []}
 
 
+def test_sessions_may_leave_the_window_that_no_snapshot_has_counted():
+    early, late = [["a", "b"]] * 2, [["a", "c", str(number % 7)] for number in range(1400)]
+    asked_early, other = (Miner(window=1000, step=5000, min_count=1) for _ in range(2))
+    asked_early.extend(early), asked_early.snapshot(), asked_early.extend(late)
+    other.extend(early + late)
+    assert asked_early.snapshot().to_json() == other.snapshot().to_json()
+
+
 def test_a_size_limit_drops_the_lowest_scores():
     snapshot = Miner(window=500, step=500).extend(shop_sessions(500))[0]
     whole, text = snapshot.to_dict(), snapshot.to_json(20_000)
@@ -115,7 +124,7 @@ def test_patterns_are_watched_only_for_their_keys():
 
 @given(st.lists(st.text(min_size=1), min_size=1, max_size=4), st.booleans())
 def test_a_spelt_pattern_reads_back(items, starts_absent):
-    steps = tuple((item, place % 2 != starts_absent) for place, item in enumerate(items))
+    steps = tuple(Step(item, place % 2 != starts_absent) for place, item in enumerate(items))
     assert parse_pattern(spell(steps)) == steps
 
 

@@ -11,7 +11,7 @@ from prefixspan import PrefixSpan
 
 from clickmine import Miner
 from clickmine.ingest.shop import shop_sessions
-from clickmine.mining import itemset_view
+from clickmine.mining.itemsets import index
 from tests.needs import lacking
 
 EVERY_PATTERN = {"max_patterns": None, "min_items": 1, "min_count": 1, "decay": "none"}
@@ -32,9 +32,9 @@ def counts(snapshot, section):
     return {tuple(pattern["items"]): pattern["count"] for pattern in snapshot.to_dict()[section]["patterns"]}
 
 
-@pytest.fixture(params=[32, 128, 3072], ids=["too few rows", "barely enough rows", "a row each"])
+@pytest.fixture(params=[32, 128, 3072], ids=["too few bitmaps", "barely enough", "a bitmap each"])
 def any_room(monkeypatch, request):
-    monkeypatch.setattr(itemset_view, "MOST_ROWS", request.param)
+    monkeypatch.setattr(index, "MOST_BITMAPS", request.param)
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from clickmine import Miner
 from clickmine.ingest.shop import shop_sessions
-from clickmine.mining.itemset_view import ItemsetView
+from clickmine.mining.itemsets.index import BitmapIndex
 from tests.mining.twin import assert_agrees
 
 SETTINGS = st.fixed_dictionaries(
@@ -78,10 +78,10 @@ def test_long_sessions_agree_with_the_twin(chosen, seed):
 
 
 @given(SETTINGS, st.integers(0, 2**32))
-def test_itemsets_are_the_same_bytes_whether_or_not_items_have_rows(chosen, seed):
+def test_itemsets_are_the_same_bytes_whether_or_not_items_have_bitmaps(chosen, seed):
     rng, chosen = random.Random(seed), chosen | {"sequences": False}
     sessions = [[*session, *rng.sample("efgh", rng.randrange(4))] for session in drifting_sessions(rng, 50)]
-    with mock.patch.object(ItemsetView, "_most_rows", lambda _: rng.choice([0, 0, 32])):
+    with mock.patch.object(BitmapIndex, "_most_bitmaps", lambda _: rng.choice([0, 0, 32])):
         tallied = Miner(**chosen).extend(sessions)
     assert [one.to_json() for one in tallied] == [one.to_json() for one in Miner(**chosen).extend(sessions)]
 

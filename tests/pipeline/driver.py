@@ -5,10 +5,10 @@ from collections import Counter, defaultdict
 
 import numpy as np
 
-from clickmine.ingest.decoder import Decoder
+from clickmine.ingest.records.decoder import Decoder
 from clickmine.ingest.settings import InputSettings
-from clickmine.mining.settings import MiningSettings
-from clickmine.pipeline.messages import Outbox
+from clickmine.model.mining_settings import MiningSettings
+from clickmine.pipeline.outbox import Outbox
 from clickmine.pipeline.route import Records, Router
 from clickmine.pipeline.settings import Plan, TaskSettings
 from clickmine.pipeline.task import KeyTask
@@ -73,5 +73,5 @@ class Driver:
         self.state = {key: value for key, value in self.state.items() if value is not None}
 
     def sessions(self):
-        windows = self.task.windows
+        windows = self.task.state.windows
         return defaultdict(list, {key: windows.sessions_of(key).as_lists() for key in windows.miners})

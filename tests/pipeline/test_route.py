@@ -7,10 +7,10 @@ from collections import defaultdict
 import numpy as np
 import pytest
 
-from clickmine.ingest.decoder import Decoder
+from clickmine.ingest.records.decoder import Decoder
 from clickmine.ingest.settings import InputSettings
-from clickmine.pipeline import codec
-from clickmine.pipeline.messages import MAX_INTERNAL_BYTES, Outbox, Shuffle
+from clickmine.pipeline.formats.shuffle import Shuffle
+from clickmine.pipeline.outbox import MAX_INTERNAL_BYTES, Outbox
 from clickmine.pipeline.route import Records, Router, owner_of
 
 SOURCES, NOW = [("clicks", 0), ("clicks", 1)], 10**15
@@ -39,8 +39,8 @@ def test_clicks_reach_their_owners_in_order_and_faults_keep_their_rows(key_count
     router.flush({"clicks": 2}, NOW, outbox)
     received = defaultdict(list)
     for record in outbox.records:
-        assert len(record.value) <= MAX_INTERNAL_BYTES + 1
-        if clicks := codec.decode(codec.body_of(record.value), Shuffle).clicks:
+        assert len(record.value) <= MAX_INTERNAL_BYTES
+        if clicks := Shuffle.from_record(record.value).clicks:
             texts = clicks.keys.values(), clicks.sessions.values(), clicks.items.values()
             received[record.partition] += zip(*texts, clicks.times.tolist(), clicks.arrivals.tolist(), strict=True)
     assert received == sent

@@ -66,7 +66,7 @@ def test_any_keying_order_of_reading_and_restarts_give_the_twins_sessions(seed, 
             driver.restart()
     driver.fall_quiet()
     assert driver.sessions() == twin(clicks)
-    assert len(driver.task.open) == driver.task.open.click_count == 0
+    assert len(driver.task.state.open) == driver.task.state.open.click_count == 0
 
 
 def test_a_partition_not_yet_heard_from_holds_sessions_open():
@@ -104,7 +104,7 @@ def test_past_the_limit_of_open_sessions_the_oldest_close():
 def test_an_endless_session_is_cut_at_the_limit_and_loses_no_click():
     driver, before = Driver(), closed_early("session_clicks")
     driver.send([click("bot", "a", START + number) for number in range(100_005)])
-    assert driver.task.open.click_count == 5
+    assert driver.task.state.open.click_count == 5
     driver.fall_quiet()
     assert list(map(len, driver.sessions()["all"])) == [100_000, 5]
     assert closed_early("session_clicks") == before + 1

@@ -4,22 +4,28 @@ import base64
 import json
 import random
 import zlib
-from contextlib import suppress
+from collections import Counter
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.msgpack import decode, encode
 
 from clickmine import Miner
+from clickmine.analysis.sections import read_snapshot
 from clickmine.ingest.shop import shop_sessions
-from clickmine.mining.settings import MiningSettings
-from clickmine.pipeline import codec
-from clickmine.pipeline.codec import FormatError
-from clickmine.pipeline.messages import Outbox
+from clickmine.model.mining_settings import MiningSettings
+from clickmine.pipeline.formats import codec, shuffle
+from clickmine.pipeline.formats.codec import FormatError, NewerFormat
+from clickmine.pipeline.formats.offset_note import OffsetNote
+from clickmine.pipeline.formats.state import HEAD_KEY, Head
+from clickmine.pipeline.outbox import Outbox
 from clickmine.pipeline.route import owner_of
-from clickmine.pipeline.state import HEAD_KEY, Head, StateLog
+from clickmine.pipeline.state.log import StateLog
 from tests.pipeline.driver import MINUTE, START, Driver
 
 VERSION_1 = json.loads((Path(__file__).parent / "state-version-1.json").read_text())
@@ -44,7 +50,7 @@ def live(driver):
     copy.plan, copy.state = driver.plan, driver.state
     copy.restart()
     log = StateLog(0, 1)
-    log.rebase(copy.task._whole(), Outbox())
+    log.rebase(copy.task.state.as_base(), Outbox())
     return log.size
 
 
@@ -65,7 +71,7 @@ def test_one_off_ids_and_items_leave_nothing_behind():
     driver, sizes = Driver(reading={"session_gap": "1m"}, window=100), []
     for start in range(0, 40_000, 4000):
         feed(driver, [[f"item-{number}"] for number in range(start, start + 4000)], start, 200)
-        opened = driver.task.open
+        opened = driver.task.state.open
         sizes.append(len(opened._table.text) + len(opened._items.names) + len(opened._lists.clicks))
     assert max(sizes[5:]) <= 1.5 * max(sizes[:2])
     driver.fall_quiet()
@@ -89,7 +95,7 @@ def test_version_1_opens_whole():
     driver.state = {key.encode(): base64.b64decode(value) for key, value in VERSION_1["state"].items()}
     driver.restart()
     assert driver.sessions() == VERSION_1["windows"]
-    assert {key: miner.window.total for key, miner in driver.task.windows.miners.items()} == VERSION_1["totals"]
+    assert {key: miner.window.total for key, miner in driver.task.state.windows.miners.items()} == VERSION_1["totals"]
     driver.task.receive(base64.b64decode(VERSION_1["shuffle"]), Outbox())
     driver.fall_quiet()
     assert driver.sessions() == VERSION_1["windows_once_quiet"]
@@ -130,27 +136,93 @@ def spoilt(value, rng):
     return bytes(value)
 
 
-@given(st.integers(0, 2**32))
-@settings(max_examples=400)
-def test_damage_behind_a_right_checksum_is_refused_or_harmless(small_state, seed):
-    rng, head = random.Random(seed), codec.decode(codec.body_of(small_state[HEAD_KEY]), Head)
-    keys = [*head.base_keys(), *head.journal_keys()]
-    state = small_state | {(key := rng.choice(keys)): spoilt(small_state[key], rng)}
-    head.checksum = zlib.crc32(b"".join(state[key][1:] for key in keys))
-    with suppress(FormatError):
-        driver = opened(state | {HEAD_KEY: codec.versioned(codec.encode(head.sealed()))})
-        driver.fall_quiet()
-        assert all(json.loads(record.value)["version"] == 1 for record in driver.snapshots)
+def with_right_checksum(state):
+    head = Head.from_record(state[HEAD_KEY])
+    head.checksum = zlib.crc32(b"".join(state[key][1:] for key in (*head.base_keys(), *head.journal_keys())))
+    return state | {HEAD_KEY: head.to_record()}
 
 
-@given(st.integers(0, 2**32))
-@settings(max_examples=400)
-def test_a_damaged_shuffle_record_is_refused_or_harmless(seed):
-    driver = Driver(step=1, min_count=1)
-    with suppress(FormatError):
-        driver.task.receive(spoilt(base64.b64decode(VERSION_1["shuffle"]), random.Random(seed)), Outbox())
+def outcomes(take_in, tries=400):
+    """How often damage is refused, and how often it is taken and then mined, stored and restored without a fault."""
+    counts = Counter()
+    for seed in range(tries):
+        try:
+            driver = take_in(random.Random(seed))
+        except FormatError:
+            counts["refused"] += 1
+            continue
         driver.now += MINUTE
         driver.fall_quiet()
         sessions = driver.sessions()
         driver.restart()
         assert driver.sessions() == sessions
+        assert all(read_snapshot(record.value).window.sessions for record in driver.snapshots)
+        counts["harmless"] += 1
+    return counts
+
+
+def test_damage_behind_a_right_checksum_is_refused_or_harmless(small_state):
+    def take_in(rng):
+        key = rng.choice(sorted(set(small_state) - {HEAD_KEY}))
+        return opened(with_right_checksum(small_state | {key: spoilt(small_state[key], rng)}))
+
+    counts = outcomes(take_in)
+    assert counts["refused"] > 100 and counts["harmless"] > 40
+
+
+def test_a_damaged_shuffle_record_is_refused_or_harmless():
+    def take_in(rng):
+        driver = Driver(step=1, min_count=1)
+        driver.task.receive(spoilt(base64.b64decode(VERSION_1["shuffle"]), rng), Outbox())
+        return driver
+
+    counts = outcomes(take_in)
+    assert counts["refused"] > 100 and counts["harmless"] > 20
+
+
+def with_a_field_more(value):
+    """Each copy of some decoded MessagePack in which one stored type, at any depth, has gained a field."""
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            yield from (value | {key: longer} for longer in with_a_field_more(inner))
+    elif isinstance(value, list):
+        if len(set(map(type, value))) > 1 or (value and all(type(one) in (int, dict) for one in value)):
+            yield [*value, 7]
+        for at, inner in enumerate(value):
+            yield from ([*value[:at], longer, *value[at + 1 :]] for longer in with_a_field_more(inner))
+
+
+def test_a_field_that_this_release_does_not_know_stops_it(small_state):
+    record, head, journal = base64.b64decode(VERSION_1["shuffle"]), small_state[HEAD_KEY], small_state[b"journal/0"]
+    tries = [
+        partial(Driver().task.receive, record[:1] + encode(longer), Outbox())
+        for longer in with_a_field_more(decode(record[1:]))
+    ]
+    tries.append(partial(opened, small_state | {HEAD_KEY: head[:1] + encode([*decode(head[1:]), 7])}))
+    for body in map(encode, with_a_field_more(decode(journal[9:]))):
+        longer = journal[:1] + len(body).to_bytes(8, "little") + body
+        tries.append(partial(opened, with_right_checksum(small_state | {b"journal/0": longer})))
+    tries.append(partial(OffsetNote.from_metadata, '{"version": 1, "clock": 5, "more": 1}'))
+    assert len(tries) > 15
+    for take_in in tries:
+        with pytest.raises(NewerFormat, match="a field that this release doesn't know"):
+            take_in()
+
+
+@pytest.mark.parametrize("metadata", [None, "", "moved by hand", '{"version": "2", "by": "a tool"}'])
+def test_an_offset_that_an_operator_moved_has_an_empty_note(metadata):
+    assert OffsetNote.from_metadata(metadata) == OffsetNote()
+
+
+def test_the_shuffle_format_can_change_without_the_state(small_state, monkeypatch):
+    monkeypatch.setattr(shuffle, "SHUFFLE", codec.Format(version=2))
+    driver = opened(small_state)
+    with pytest.raises(NewerFormat, match="has format version 1, and this release reads 2"):
+        driver.task.receive(base64.b64decode(VERSION_1["shuffle"]), Outbox())
+    driver.fall_quiet()
+    assert {record[0] for record in driver.state.values()} == {1}
+
+
+@given(st.lists(st.integers(-(1 << 63), (1 << 63) - 1) | st.sampled_from([0, 255, 256, 65_536, 1 << 32]), max_size=40))
+def test_a_column_of_any_integers_reads_back(numbers):
+    assert codec.decode(codec.encode(np.array(numbers, np.int64)), np.ndarray).tolist() == numbers

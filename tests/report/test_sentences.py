@@ -1,14 +1,18 @@
 import pytest
 
 from clickmine import Miner
-from clickmine.report.sentences import is_drop_off, sentence
+from clickmine.analysis.mined import is_drop_off
+from clickmine.analysis.watched import Watched
 
 SESSIONS = [["search", "cart", "checkout"], ["cart"], ["cart", "home", "cart"], ["home"]]
 
 
 def watched(pattern):
-    snapshot = Miner(step=4, watch=[pattern]).extend(SESSIONS)[0].to_dict()
-    return snapshot["watched"]["patterns"][0], snapshot
+    return Miner(step=4, watch=[pattern]).extend(SESSIONS)[0]
+
+
+def is_a_drop_off(pattern, goals=()):
+    return is_drop_off(watched(pattern)[Watched].patterns[0], goals)
 
 
 @pytest.mark.parametrize(
@@ -34,11 +38,12 @@ def watched(pattern):
     ],
 )
 def test_each_kind_of_step_has_its_own_words(pattern, words):
-    assert words in sentence(*watched(pattern))
+    section = (snapshot := watched(pattern))[Watched]
+    assert words in section.sentence(section.patterns[0], snapshot)
 
 
 def test_a_drop_off_names_a_goal_or_exceeds_its_baseline():
-    assert not is_drop_off(watched("cart !checkout")[0], [])
-    assert not is_drop_off(watched("cart checkout")[0], ["checkout"])
-    assert is_drop_off(watched("cart !checkout")[0], ["checkout"])
-    assert is_drop_off(watched("home !checkout")[0], [])
+    assert not is_a_drop_off("cart !checkout")
+    assert not is_a_drop_off("cart checkout", ("checkout",))
+    assert is_a_drop_off("cart !checkout", ("checkout",))
+    assert is_a_drop_off("home !checkout")

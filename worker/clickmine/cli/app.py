@@ -1,6 +1,5 @@
 """The `clickmine` command."""
 
-import ctypes
 import gc
 import os
 import sys
@@ -9,14 +8,12 @@ from typing import Annotated
 
 import typer
 
-from clickmine import jit
 from clickmine.cli import demo, generate, inspect, mine, query, replay, reset, run, show, view
 from clickmine.cli.options import with_settings
 from clickmine.cli.terminal import tell
-from clickmine.errors import ClickmineError, SettingsError
+from clickmine.model.errors import ClickmineError, SettingsError
+from clickmine.native import jit
 from clickmine.telemetry.logs import log
-
-_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 for _command in (
@@ -51,19 +48,15 @@ def _announce_compiling() -> None:
     (log.info if log.handlers else tell)(message)
 
 
-def _tune_memory() -> None:
+def _tune_collector() -> None:
     # Batches make many short-lived objects and no cycles, so frequent collections would be pure cost.
     gc.freeze()
     gc.set_threshold(200_000, 10, 100)
-    # glibc would hand each batch's arrays back to the system, and fault them in again for the next.
-    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
-        mallopt(_MMAP_THRESHOLD, 32 << 20)
-        mallopt(_TRIM_THRESHOLD, 64 << 20)
 
 
 def main() -> None:
     jit.on_first_compile(_announce_compiling)
-    _tune_memory()
+    _tune_collector()
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         status = app(standalone_mode=False)

@@ -7,19 +7,20 @@ import webbrowser
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from typing import Annotated, Any
+from typing import Annotated
 
-import msgspec
 import typer
 from confluent_kafka import Producer
 from rich.console import Group
 from rich.live import Live
 from rich.text import Text
 
+from clickmine.analysis.mined import FrequentItems
+from clickmine.analysis.sections import read_snapshot
+from clickmine.analysis.watched import Watched
 from clickmine.cli.generate import send_clicks
 from clickmine.cli.terminal import drawn, out
-from clickmine.errors import ClickmineError
-from clickmine.ingest.decoder import Decoder
+from clickmine.ingest.records.decoder import Decoder
 from clickmine.ingest.settings import InputSettings
 from clickmine.kafka.cluster import Cluster
 from clickmine.kafka.reader import Reader
@@ -27,8 +28,10 @@ from clickmine.kafka.sender import Sender
 from clickmine.kafka.settings import AppSettings, ClusterSettings, WorkerSettings
 from clickmine.kafka.topics import LEAST_RECORD_LIMIT, ROLES, Layout
 from clickmine.kafka.worker import Worker
-from clickmine.mining.settings import MiningSettings
-from clickmine.mining.tables import coverage, percent, tables
+from clickmine.model.errors import ClickmineError
+from clickmine.model.mining_settings import MiningSettings
+from clickmine.model.snapshot.snapshot import Snapshot
+from clickmine.model.text import percent
 from clickmine.pipeline.settings import Plan
 from clickmine.pipeline.warm_up import warm_up
 from clickmine.report.gallery import Gallery
@@ -72,21 +75,22 @@ def _snapshots(seconds: float) -> Iterator[bytes]:
         shop.result()
 
 
-def _abandonment(snapshot: dict[str, Any]) -> str:
-    pattern = snapshot["watched"]["patterns"][0]
-    counts = f"{pattern['count']:,} of {pattern['base_count']:,} carts abandoned"
-    return f"cart !checkout: {counts} ({percent(pattern['confidence'])})"
+def _abandonment(snapshot: Snapshot) -> str:
+    (row,) = snapshot[Watched].patterns
+    return f"cart !checkout: {row.count:,} of {row.base_count:,} carts abandoned ({percent(row.confidence)})"
 
 
 def _watch(seconds: float, gallery: Gallery) -> None:
     last = None
     with Live(console=out, auto_refresh=False) as live:
         for text in _snapshots(seconds):
-            last = msgspec.json.decode(text)
-            gallery.add(last["key"], (last["window"]["total"],), text)
-            live.console.print(f"{last['window']['total']:>7,} sessions  {_abandonment(last)}")
-            shown = [table for table in tables(last, 4) if not table.title.startswith(("Items", "Watched"))]
-            live.update(Group(Text(), Text(coverage(last), "bold"), *map(drawn, shown), Text()), refresh=True)
+            last = read_snapshot(text)
+            gallery.add(last.key, (last.total,), text)
+            live.console.print(f"{last.total:>7,} sessions  {_abandonment(last)}")
+            shown = [
+                table for table in last.tables(4) if not table.title.startswith((FrequentItems.title, Watched.title))
+            ]
+            live.update(Group(Text(), Text(last.caption(), "bold"), *map(drawn, shown), Text()), refresh=True)
     if not last:
         raise ClickmineError("the demo ended before its first snapshot; try more --seconds")
 

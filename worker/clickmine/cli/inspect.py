@@ -11,19 +11,20 @@ import msgspec
 import typer
 
 from clickmine.cli.options import Given
-from clickmine.errors import ClickmineError
-from clickmine.ingest.batches import NO_TIME
-from clickmine.ingest.decoder import Decoder, explain
-from clickmine.ingest.files import ClickFile, FileSettings, open_file
+from clickmine.ingest.files.click_file import ClickFile, open_file
+from clickmine.ingest.files.settings import FileSettings
 from clickmine.ingest.guess import guess_fields, guess_shaping
 from clickmine.ingest.mapper import Mapped
-from clickmine.ingest.registry import RegistryDown, RegistrySettings
+from clickmine.ingest.records.decoder import Decoder, explain
+from clickmine.ingest.records.registry import RegistryDown, RegistrySettings
 from clickmine.ingest.settings import InputSettings
 from clickmine.kafka.cluster import Cluster
 from clickmine.kafka.lookup import Lookup
 from clickmine.kafka.settings import ClusterSettings
-from clickmine.mining.tables import Table, date_of
-from clickmine.text import printable
+from clickmine.model.errors import ClickmineError
+from clickmine.model.sessions import NO_TIME
+from clickmine.model.snapshot.tables import Table
+from clickmine.model.text import date_of, printable
 
 _SAMPLE, _FIRST, _COMMONEST = 2000, 5, 10
 Read = Callable[[Given], Mapped]

@@ -10,11 +10,12 @@ import typer
 from clickmine.cli import present as how
 from clickmine.cli.options import Given
 from clickmine.cli.terminal import progress, tell
-from clickmine.errors import ClickmineError, SettingsError
-from clickmine.ingest.files import FileSettings, open_file
+from clickmine.ingest.files.click_file import open_file
+from clickmine.ingest.files.settings import FileSettings
 from clickmine.ingest.settings import InputSettings
 from clickmine.ingest.times import TimeReader
-from clickmine.mining.settings import MAX_WINDOW, MiningSettings
+from clickmine.model.errors import ClickmineError, SettingsError
+from clickmine.model.mining_settings import MAX_WINDOW, MiningSettings
 from clickmine.pipeline.offline import between, sessions_of
 from clickmine.pipeline.windows import SearchBudget, Windows, never_seen
 from clickmine.report.gallery import Gallery
@@ -84,7 +85,7 @@ def mine(
             if sessions := between(sessions, *period):
                 windows.queue(sessions)
             while each_step and windows.waiting_since:
-                if (step := windows.advance()[1]) and as_json:
+                if (step := windows.advance()) and as_json:
                     how.print_snapshot(step, sort)
                 if step and html:
                     gallery.add(step.key, (step.total, 0), step.to_json())

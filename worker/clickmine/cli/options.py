@@ -11,14 +11,14 @@ import msgspec
 import typer
 from pydantic.fields import FieldInfo
 
-from clickmine.errors import SettingsError, did_you_mean
-from clickmine.ingest.files import FileSettings
-from clickmine.ingest.registry import RegistrySettings
+from clickmine.ingest.files.settings import FileSettings
+from clickmine.ingest.records.registry import RegistrySettings
 from clickmine.ingest.settings import InputSettings
 from clickmine.kafka.settings import AppSettings, ClusterSettings, WorkerSettings
-from clickmine.mining.settings import MiningSettings
+from clickmine.model.errors import SettingsError, did_you_mean
+from clickmine.model.mining_settings import MiningSettings
+from clickmine.model.settings import Settings
 from clickmine.pipeline.settings import TaskSettings
-from clickmine.settings import Settings
 
 PANELS: dict[type[Settings], str] = {
     ClusterSettings: "Kafka",

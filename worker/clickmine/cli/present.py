@@ -4,20 +4,23 @@ import io
 import sys
 from collections.abc import Sequence
 from enum import StrEnum
-from typing import Annotated, Any
+from typing import Annotated
 
 import msgspec
 import typer
 
+from clickmine.analysis.lift import sorted_by_lift
+from clickmine.analysis.mined import Searched
+from clickmine.analysis.sections import read_snapshot
+from clickmine.analysis.watched import Watched
 from clickmine.cli.options import Given
 from clickmine.cli.terminal import out, print_json, report, tell
-from clickmine.mining.miner import Miner
-from clickmine.mining.snapshot import Snapshot
-from clickmine.mining.spelling import spell
-from clickmine.mining.tables import coverage, sort_by_lift
-from clickmine.report.sentences import sentence
+from clickmine.miner import Miner
+from clickmine.model.pattern import Step
+from clickmine.model.pattern_syntax import spell
+from clickmine.model.snapshot.snapshot import Snapshot
+from clickmine.model.text import printable
 from clickmine.report.spreadsheet import write_csv
-from clickmine.text import printable
 
 
 class Order(StrEnum):
@@ -41,19 +44,15 @@ def counting(pattern: str | None) -> Given:
     return {} if pattern is None else nothing | {"watch": [pattern], "watch_keys": []}
 
 
-def _text(snapshot: Snapshot | bytes) -> bytes:
-    return snapshot if isinstance(snapshot, bytes) else snapshot.to_json()
-
-
-def _decoded(snapshot: Snapshot | bytes, order: Order) -> dict[str, Any]:
-    found = msgspec.json.decode(_text(snapshot), type=dict)
-    if order is Order.lift:
-        sort_by_lift(found, {} if isinstance(snapshot, bytes) else snapshot.item_supports())
-    return found
+def _ordered(snapshot: Snapshot | bytes, order: Order) -> Snapshot:
+    typed = read_snapshot(snapshot) if isinstance(snapshot, bytes) else snapshot
+    return sorted_by_lift(typed) if order is Order.lift else typed
 
 
 def print_snapshot(snapshot: Snapshot | bytes, order: Order) -> None:
-    print_json(_text(snapshot) if order is Order.score else msgspec.json.encode(_decoded(snapshot, order)))
+    print_json(
+        snapshot if isinstance(snapshot, bytes) and order is Order.score else _ordered(snapshot, order).to_json()
+    )
 
 
 def present(snapshots: Sequence[Snapshot | bytes], as_json: bool, as_csv: bool, top: int, order: Order) -> None:
@@ -61,7 +60,7 @@ def present(snapshots: Sequence[Snapshot | bytes], as_json: bool, as_csv: bool, 
         for snapshot in snapshots:
             print_snapshot(snapshot, order)
         return
-    found = [_decoded(snapshot, order) for snapshot in snapshots]
+    found = [_ordered(snapshot, order) for snapshot in snapshots]
     if as_csv:
         text = io.StringIO()
         write_csv(found, text)
@@ -71,31 +70,29 @@ def present(snapshots: Sequence[Snapshot | bytes], as_json: bool, as_csv: bool, 
     _advise(found)
 
 
-def _advise(snapshots: list[dict[str, Any]]) -> None:
-    sections, settings = ("itemsets", "sequences", "negative_sequences"), snapshots[0]["settings"]
-    if max(sum(len(snapshot[name]["patterns"]) for name in sections) for snapshot in snapshots) >= _FEW_PATTERNS:
-        return
-    if any(snapshot[name]["truncated"] for snapshot in snapshots for name in sections):
-        return
-    support, count = settings["min_support"], settings["min_count"]
-    floor = count / max(1, *(snapshot["window"]["sessions"] for snapshot in snapshots))
+def _advise(snapshots: list[Snapshot]) -> None:
+    for snapshot in snapshots:
+        searched = [section for section in snapshot.sections if isinstance(section, Searched)]
+        if sum(len(one.patterns) for one in searched) >= _FEW_PATTERNS or any(one.truncated for one in searched):
+            return
+    support, count = snapshots[0].settings.min_support, snapshots[0].settings.min_count
+    floor = count / max(1, *(snapshot.window.sessions for snapshot in snapshots))
     if support > floor:
         tell(f"Few patterns qualify. Try a lower --min-support, such as {max(support / 5, floor):.1g}.")
     elif count > 1:
         tell(f"Few patterns qualify. With so few sessions, lower --min-count ({count}) and --min-support.")
 
 
-def present_count(miner: Miner, latest: Snapshot, as_json: bool) -> None:
-    snapshot = latest.to_dict()
-    examples = miner.watch.examples(_EXAMPLES)
-    for pattern in snapshot["watched"]["patterns"]:
+def present_count(miner: Miner, snapshot: Snapshot, as_json: bool) -> None:
+    watched = snapshot[Watched]
+    for pattern, row in zip(miner.watch.patterns, watched.patterns, strict=False):  # an empty window has no row
+        examples = miner.watch.examples(pattern, _EXAMPLES)
         if as_json:
-            print_json(
-                msgspec.json.encode({"key": miner.key, "window": snapshot["window"]} | pattern | {"examples": examples})
-            )
+            about = {"key": miner.key, "window": snapshot.window}
+            print_json(msgspec.json.encode(about | msgspec.to_builtins(row) | {"examples": examples}))
             continue
-        out.print(coverage(snapshot), style="bold")
-        out.print(printable(sentence(pattern, snapshot)) + "\n\nThe newest that contain it:" * bool(examples))
+        out.print(snapshot.caption(), style="bold")
+        out.print(printable(watched.sentence(row, snapshot)) + "\n\nThe newest that contain it:" * bool(examples))
         for session in examples:
             more = f" … ({len(session):,} clicks)" * (len(session) > _EXAMPLE_CLICKS)
-            out.print("  " + printable(spell([(item, False) for item in session[:_EXAMPLE_CLICKS]])) + more)
+            out.print("  " + printable(spell(list(map(Step, session[:_EXAMPLE_CLICKS])))) + more)

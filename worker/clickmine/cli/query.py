@@ -11,7 +11,8 @@ from clickmine.cli.terminal import tell
 from clickmine.kafka.cluster import Cluster
 from clickmine.kafka.lookup import Lookup, committed_miner
 from clickmine.kafka.settings import AppSettings, ClusterSettings
-from clickmine.mining.settings import MiningSettings
+from clickmine.model.mining_settings import MiningSettings
+from clickmine.model.snapshot.snapshot import Heading
 from clickmine.pipeline.windows import never_seen
 
 
@@ -37,7 +38,7 @@ def query(
     """Mine a key's committed window now. Settings that you don't give are those of its latest snapshot."""
     cluster, given = Cluster(connection), mining | how.counting(pattern)
     if latest := Lookup.of_snapshots(cluster, app).latest(key).get(key):
-        given = _inherited(msgspec.json.decode(latest.value())["settings"], given) | given
+        given = _inherited(msgspec.json.decode(Heading.from_json(latest.value()).settings), given) | given
     miner = committed_miner(cluster, app, key, MiningSettings.of(**given))
     for warning in never_seen([miner]).values():
         tell(f"warning: {warning}")

@@ -8,13 +8,14 @@ import typer
 
 from clickmine.cli.mine import File
 from clickmine.cli.terminal import progress, tell
-from clickmine.ingest.batches import Clicks
-from clickmine.ingest.files import ClickFile, FileSettings, open_file
+from clickmine.ingest.files.click_file import ClickFile, open_file
+from clickmine.ingest.files.settings import FileSettings
 from clickmine.ingest.settings import InputSettings
 from clickmine.kafka import topics
 from clickmine.kafka.cluster import Cluster
 from clickmine.kafka.sender import Record, Sender, click_records, session_records
 from clickmine.kafka.settings import ClusterSettings
+from clickmine.model.sessions import Clicks
 from clickmine.pipeline.offline import in_time_order, sessions_of
 
 Topic = Annotated[str, typer.Option(help="Topic to write to; created if there is none.")]

@@ -5,10 +5,10 @@ from typing import Annotated
 import typer
 
 from clickmine.cli.terminal import tell
-from clickmine.errors import ClickmineError
 from clickmine.kafka.cluster import Cluster
 from clickmine.kafka.removal import belongings, remove
 from clickmine.kafka.settings import AppSettings, ClusterSettings
+from clickmine.model.errors import ClickmineError
 
 
 def reset(

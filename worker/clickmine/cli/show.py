@@ -11,19 +11,16 @@ from clickmine.cli.terminal import drawn, out, print_json, tell
 from clickmine.kafka.cluster import Cluster
 from clickmine.kafka.lookup import Lookup, key_of, no_such_key
 from clickmine.kafka.settings import AppSettings, ClusterSettings
-from clickmine.mining.tables import Table, date_of
-from clickmine.text import printable
-
-
-class _Head(msgspec.Struct):
-    window: dict[str, int]
+from clickmine.model.snapshot.snapshot import Heading
+from clickmine.model.snapshot.tables import Table
+from clickmine.model.text import date_of, printable
 
 
 def _list_keys(records: dict[str, Any], as_json: bool) -> None:
     rows = []
     for key, record in sorted(records.items()):
-        window, published = msgspec.json.decode(record.value(), type=_Head).window, record.timestamp()[1]
-        rows.append([printable(key), f"{window['sessions']:,}", f"{window['total']:,}", date_of(published)])
+        window, published = Heading.from_json(record.value()).window, record.timestamp()[1]
+        rows.append([printable(key), f"{window.sessions:,}", f"{window.total:,}", date_of(published)])
         if as_json:
             print_json(msgspec.json.encode({"key": key, "window": window, "published_ts": published}))
     if not as_json:

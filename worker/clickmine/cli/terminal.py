@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 from rich import box
 from rich.console import Console, Group, RenderableType
@@ -11,9 +10,10 @@ from rich.progress import Progress
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from clickmine.ingest.files import ClickFile
-from clickmine.mining.tables import Table, coverage, tables
-from clickmine.text import printable
+from clickmine.ingest.files.click_file import ClickFile
+from clickmine.model.snapshot.snapshot import Snapshot
+from clickmine.model.snapshot.tables import Table
+from clickmine.model.text import printable
 
 out = Console(markup=False, highlight=False, emoji=False)
 _notes = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
@@ -38,8 +38,8 @@ def drawn(table: Table) -> RenderableType:
     return Group(Text(), Text(table.title, "bold cyan"), grid)
 
 
-def report(snapshot: dict[str, Any], top: int) -> Group:
-    return Group(Text(coverage(snapshot), "bold"), *map(drawn, tables(snapshot, top)), Text())
+def report(snapshot: Snapshot, top: int) -> Group:
+    return Group(Text(snapshot.caption(), "bold"), *map(drawn, snapshot.tables(top)), Text())
 
 
 @contextmanager

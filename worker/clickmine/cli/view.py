@@ -6,10 +6,10 @@ from typing import Annotated, Any
 import typer
 
 from clickmine.cli.terminal import tell
-from clickmine.errors import ClickmineError
 from clickmine.kafka.cluster import Cluster
 from clickmine.kafka.lookup import Lookup, key_of
 from clickmine.kafka.settings import AppSettings, ClusterSettings
+from clickmine.model.errors import ClickmineError
 from clickmine.report.gallery import Gallery
 from clickmine.report.page import DEFAULT_PORT, page_server
 from clickmine.telemetry.server import serving

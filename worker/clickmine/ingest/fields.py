@@ -5,12 +5,13 @@ and backquotes protect a name that holds any of these signs.
 """
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import msgspec
 
-from clickmine.errors import SettingsError
+from clickmine.model.errors import SettingsError
 
 RECORD_KEY, PARTITION = "@key", "@partition"
 
@@ -72,7 +73,6 @@ class Shape:
         rename = {attribute: name for name, attribute in self._attributes.items()}
         self.type = msgspec.defstruct("Record", fields, rename=rename, gc=False)
         self.empty = self.type()
-        self._readers = {name: _reader(attribute) for name, attribute in self._attributes.items()}
 
     def _type_of(self, name: str, is_list: bool) -> Any:
         if name not in self._shapes:
@@ -84,7 +84,7 @@ class Shape:
     def column(self, records: list[Any], path: Path) -> list[Any]:
         """Each record's value at a path, or None."""
         (name, pick), rest = path[0], path[1:]
-        values = self._readers[name](records)
+        values = list(map(attrgetter(self._attributes[name]), records))
         if not rest:
             return values if name not in self._shapes else [_as_text(value) for value in values]
         inner = self._shapes[name]
@@ -100,11 +100,6 @@ class Shape:
             return msgspec.json.decode(text, type=self.type)
         except (msgspec.DecodeError, RecursionError):
             return self.empty
-
-
-def _reader(attribute: str) -> Callable[[list[Any]], list[Any]]:
-    """Python reads an attribute twice as fast where the code spells it out. The name is ours, never a user's."""
-    return eval(f"lambda records: [record.{attribute} for record in records]")
 
 
 def _as_text(value: object) -> str | None:

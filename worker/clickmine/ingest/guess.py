@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from clickmine.ingest.columns import candidates, quoted
+from clickmine.ingest.files.columns import candidates, quoted
 from clickmine.ingest.formats import ASSETS
 
 Given = dict[str, Any]

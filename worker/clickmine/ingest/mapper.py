@@ -2,53 +2,67 @@
 
 from collections.abc import Callable, Iterable
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from clickmine.extent import extent
-from clickmine.ingest.batches import MAX_SESSION_CLICKS, NO_TIME, Clicks, Column, Sessions, Texts
 from clickmine.ingest.fields import Path, is_field
 from clickmine.ingest.settings import InputSettings
 from clickmine.ingest.shaping import Shaper, path_of, without_url_details
 from clickmine.ingest.times import TimeReader
 from clickmine.ingest.values import BAD_VALUE, MAX_TEXT, TOO_LARGE, Fault, Field, Named, Rows, Text, named
-from clickmine.packed import integers, numbered
+from clickmine.model.columns import Texts, lengths_of, numbered
+from clickmine.model.sessions import DEFAULT_KEY, MAX_SESSION_CLICKS, NO_TIME, Clicks, Sessions
+from clickmine.native.jit import Array
 
-DEFAULT_KEY = "all"
+Batch = TypeVar("Batch", Clicks, Sessions)
 
 
 class Mapped(NamedTuple):
     clicks: Clicks | None  # with their own times as arrivals
-    click_rows: Column
+    click_rows: Array
     sessions: Sessions | None
-    session_rows: Column
+    session_rows: Array
     faults: dict[int, Fault]
     dropped: int  # clicks that the shaping rules left out
 
 
+class _Part(NamedTuple, Generic[Batch]):
+    """The clicks, or the whole sessions, among some rows."""
+
+    batch: Batch | None
+    rows: Array
+    dropped: int
+
+
 _NO_ROWS = np.zeros(0, np.int64)
+_NOTHING: _Part[Any] = _Part(None, _NO_ROWS, 0)
+
+
+def _mapped(rows: Rows, clicks: _Part[Clicks], sessions: _Part[Sessions]) -> Mapped:
+    dropped = clicks.dropped + sessions.dropped
+    return Mapped(clicks.batch, clicks.rows, sessions.batch, sessions.rows, rows.faults, dropped)
 
 
 def _too_long(what: str) -> Fault:
     return Fault(TOO_LARGE, f"the {what} is longer than {MAX_TEXT:,} characters")
 
 
-def _overlong(column: Named) -> Column:
+def _overlong(column: Named) -> Array:
     """The places of the values that are."""
     if max(map(len, filter(None, column.names)), default=0) <= MAX_TEXT:
         return _NO_ROWS
     return np.flatnonzero(column.where(lambda name: name and len(name) > MAX_TEXT))
 
 
-def _merged(names: list[str], codes: Column) -> Texts:
+def _merged(names: list[str], codes: Array) -> Texts:
     if len(set(names)) == len(names):
         return Texts(names, codes)
     different, merged = numbered(names)
     return Texts(different, merged.take(codes))
 
 
-def _kept(shaped: Texts) -> Column:
+def _kept(shaped: Texts) -> Array:
     return Named(list(shaped.names), shaped.codes).where(bool)
 
 
@@ -82,7 +96,7 @@ class Mapper:
         if len(itemless) > len(session_rows):
             rows.blame(np.setdiff1d(itemless, session_rows), self._fields["item"].missing)
         clicks = self._clicks(rows, itemless, items, keys, times)
-        return Mapped(*clicks[:2], *sessions[:2], rows.faults, clicks[2] + sessions[2])
+        return _mapped(rows, clicks, sessions)
 
     def map_lists(self, sessions: list[list[str]], renamed: Callable[[list[str]], list[str]]) -> Mapped:
         """Map rows that are nothing but their items."""
@@ -90,9 +104,9 @@ class Mapper:
         rows = Rows(count, lambda path: [])
         keys = Texts([key[1:] if key.startswith("=") else DEFAULT_KEY], np.zeros(count, np.int64))
         names, codes = numbered(chain.from_iterable(sessions))
-        items, lengths = Named(list(renamed(names)), codes), integers(list(map(len, sessions)))
+        items, lengths = Named(list(renamed(names)), codes), lengths_of(sessions)
         found = self._whole(rows, np.arange(count), lengths, items, keys, np.full(count, NO_TIME))
-        return Mapped(None, _NO_ROWS, *found[:2], rows.faults, found[2])
+        return _mapped(rows, _NOTHING, found)
 
     def _items(self, rows: Rows) -> Named:
         paths_only = self._settings.paths_only
@@ -109,17 +123,14 @@ class Mapper:
             names = [self._shaper.shape(name) if name and len(name) <= MAX_TEXT else None for name in names]
         return _merged([name or "" for name in names], items.codes)
 
-    def _clicks(
-        self, rows: Rows, itemless: Column, items: Named, keys: Texts, times: Column
-    ) -> tuple[Clicks | None, Column, int]:
+    def _clicks(self, rows: Rows, itemless: Array, items: Named, keys: Texts, times: Array) -> _Part[Clicks]:
         if len(itemless) == rows.count:
-            return None, _NO_ROWS, 0
+            return _NOTHING
         ids = self._fields["session"].ids(rows)
         clicks = Clicks(keys, ids, self._shaped(items), times, times, np.zeros(rows.count, np.int64))
         rows.blame(_overlong(items), _too_long("item"))
-        shortest, longest, _ = extent(ids.lengths)
-        if shortest and longest <= MAX_TEXT and all(clicks.items.names) and not rows.faults:
-            return clicks, np.arange(rows.count), 0
+        if ids.lengths.all() and ids.lengths.max() <= MAX_TEXT and all(clicks.items.names) and not rows.faults:
+            return _Part(clicks, np.arange(rows.count), 0)
         kept = _kept(clicks.items)
         # A click that the rules drop needs no session.
         rows.blame(np.flatnonzero(kept & (ids.lengths == 0)), self._fields["session"].missing)
@@ -127,25 +138,25 @@ class Mapper:
         is_click = np.ones(rows.count, bool)
         is_click[itemless] = is_click[list(rows.faults)] = False
         good = np.flatnonzero(is_click & kept)
-        return clicks.take(good) or None, good, int(np.count_nonzero(is_click)) - len(good)
+        return _Part(clicks.take(good) or None, good, int(np.count_nonzero(is_click)) - len(good))
 
     def _sessions(
-        self, rows: Rows, session_rows: list[int], whole: list[Any], keys: Texts, times: Column
-    ) -> tuple[Sessions | None, Column, int]:
+        self, rows: Rows, session_rows: list[int], whole: list[Any], keys: Texts, times: Array
+    ) -> _Part[Sessions]:
         if not session_rows:
-            return None, _NO_ROWS, 0
+            return _NOTHING
         for row in session_rows:
             if type(whole[row]) is not list:
                 rows.faults.setdefault(row, Fault(BAD_VALUE, f'field "{self._settings.items}" is not a list', "items"))
         lists = [whole[row] for row in session_rows if row not in rows.faults]
         chosen = np.array([row for row in session_rows if row not in rows.faults], np.int64)
-        lengths = integers(list(map(len, lists)))
+        lengths = lengths_of(lists)
         items, _ = named(list(chain.from_iterable(lists)))
         return self._whole(rows, chosen, lengths, items, keys, times)
 
     def _whole(
-        self, rows: Rows, chosen: Column, lengths: Column, items: Named, keys: Texts, times: Column
-    ) -> tuple[Sessions | None, Column, int]:
+        self, rows: Rows, chosen: Array, lengths: Array, items: Named, keys: Texts, times: Array
+    ) -> _Part[Sessions]:
         owners = np.repeat(chosen, lengths)
         too_many = Fault(TOO_LARGE, f"a session has over {MAX_SESSION_CLICKS:,} clicks")
         rows.blame(chosen[lengths > MAX_SESSION_CLICKS], too_many)
@@ -162,4 +173,4 @@ class Mapper:
         lengths = np.bincount(owners[kept], minlength=rows.count)
         good = np.flatnonzero(lengths)
         sessions = Sessions(keys.take(good), lengths[good], shaped.take(np.flatnonzero(kept)), times[good])
-        return sessions or None, good, dropped
+        return _Part(sessions or None, good, dropped)

@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from clickmine.ingest.fields import parse_mapping
 from clickmine.ingest.formats import FORMATS
-from clickmine.settings import Settings
+from clickmine.model.settings import Settings
 
 _UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86_400}
 REWRITE_ARROW = "=>"

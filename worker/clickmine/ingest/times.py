@@ -10,9 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from clickmine.ingest.batches import NO_TIME, Column
-from clickmine.jit import short_kernel
-from clickmine.packed import integers
+from clickmine.model.sessions import NO_TIME
+from clickmine.native.jit import Array, short_kernel
 
 _EPOCH, _NAIVE_EPOCH = datetime(1970, 1, 1, tzinfo=UTC), datetime(1970, 1, 1)
 _MICROSECOND = timedelta(microseconds=1)
@@ -33,7 +32,7 @@ def _from_datetime(moment: datetime) -> int:
 
 
 @short_kernel
-def _scale(numbers: Column, out: Column) -> bool:
+def _scale(numbers: Array, out: Array) -> bool:
     in_range = True
     for row in range(len(numbers)):
         number = float(numbers[row])
@@ -44,7 +43,7 @@ def _scale(numbers: Column, out: Column) -> bool:
     return in_range
 
 
-def _from_numbers(numbers: Column) -> Column:
+def _from_numbers(numbers: Array) -> Array:
     if not _scale(numbers, times := np.empty(len(numbers), np.int64)):
         raise ValueError("is out of range for an epoch time")
     return times
@@ -55,11 +54,8 @@ class TimeReader:
         self._given = time_format
         self._spellings = [day + clock for day in _DATES for clock in _CLOCKS]
 
-    def column(self, values: list[Any]) -> tuple[Column, dict[int, str]]:
+    def column(self, values: list[Any]) -> tuple[Array, dict[int, str]]:
         """The times, NO_TIME where there is none, and what is wrong with each unreadable row."""
-        with suppress(TypeError, ValueError):
-            if not self._given:
-                return _from_numbers(integers(values)), {}
         kinds = set(map(type, values))
         if kinds <= {type(None)}:
             return np.full(len(values), NO_TIME), {}
@@ -76,7 +72,7 @@ class TimeReader:
                 faults[row] = str(fault)
         return times, faults
 
-    def _uniform_texts(self, texts: list[str]) -> Column:
+    def _uniform_texts(self, texts: list[str]) -> Array:
         if _NUMBER.fullmatch(texts[0]):
             if set(map(len, texts)) & {8, 14}:
                 raise ValueError("may be compact dates")

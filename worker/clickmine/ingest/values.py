@@ -9,10 +9,9 @@ from uuid import UUID
 
 import numpy as np
 
-from clickmine.extent import extent
-from clickmine.ingest.batches import Column, Ids, compacted
 from clickmine.ingest.fields import RECORD_KEY, Path, parse_mapping
-from clickmine.packed import numbered
+from clickmine.model.columns import Ids, compacted, numbered
+from clickmine.native.jit import Array
 
 MAX_TEXT = 4096
 CAUSES = ("undecodable", "missing_field", "bad_value", "too_large", "too_many_keys")
@@ -37,7 +36,7 @@ class Rows:
     column: Callable[[Path], list[Any]]
     faults: dict[int, Fault] = field(default_factory=dict)
 
-    def blame(self, concerned: Column, fault: Fault) -> None:
+    def blame(self, concerned: Array, fault: Fault) -> None:
         """`concerned` holds the numbers of rows. A row keeps its first fault."""
         for row in concerned.tolist():
             self.faults.setdefault(row, fault)
@@ -47,12 +46,12 @@ class Named(NamedTuple):
     """A column with few different values, so that each is looked at once."""
 
     names: list[Text]
-    codes: Column
+    codes: Array
 
-    def where(self, test: Callable[[Text], object]) -> Column:
+    def where(self, test: Callable[[Text], object]) -> Array:
         return np.array([bool(test(name)) for name in self.names], bool).take(self.codes)
 
-    def replaced(self, chosen: Column, other: "Named") -> "Named":
+    def replaced(self, chosen: Array, other: "Named") -> "Named":
         codes = np.where(chosen, other.codes + len(self.names), self.codes)
         return Named(*compacted(self.names + other.names, codes))
 
@@ -90,12 +89,11 @@ def as_texts(values: list[Any]) -> tuple[list[Text], list[int]]:
 
 def named(values: list[Any]) -> tuple[Named, list[int]]:
     """With the codes of the values that can't be text."""
-    try:
-        different, codes = numbered(values)
-        if different in ([0], [1]) and bool in set(map(type, values)):  # true equals 1
-            raise TypeError
-    except TypeError:
-        different, codes = values, np.arange(len(values))
+    different, codes = values, np.arange(len(values))
+    with suppress(TypeError):  # a value with parts has no hash
+        few, numbers = numbered(values)
+        if {0, 1}.isdisjoint(few) or bool not in set(map(type, values)):  # true equals 1
+            different, codes = few, numbers
     names, wrong = as_texts(different)
     return Named(names, codes), wrong
 
@@ -133,7 +131,7 @@ class Field:
             whole = Named([":".join(filter(None, (whole.names[a], part.names[b]))) or None for a, b in halves], codes)
         return whole
 
-    def _named(self, rows: Rows, path: Path, needed: Column | bool) -> Named:
+    def _named(self, rows: Rows, path: Path, needed: Array | bool) -> Named:
         found, wrong = named(rows.column(path))
         if wrong:
             rows.blame(np.flatnonzero(np.isin(found.codes, wrong) & needed), self._wrong)
@@ -143,7 +141,7 @@ class Field:
         """Empty where there is none. A later part, such as a visit's number, means nothing without the first."""
         columns = [rows.column(paths[0]) for paths in self.mapping]
         with suppress(TypeError):
-            if len(columns) == 1 and extent((ids := Ids.of(columns[0])).lengths)[0]:
+            if len(columns) == 1 and (ids := Ids.of(columns[0])).lengths.all():
                 return ids
         parts = []
         for values, (_, *fallbacks) in zip(columns, self.mapping, strict=True):

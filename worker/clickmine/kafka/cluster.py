@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 from confluent_kafka import IsolationLevel, KafkaError, KafkaException, TopicPartition
 from confluent_kafka.admin import AdminClient, OffsetSpec  # type: ignore[attr-defined]
 
-from clickmine.errors import ClickmineError, did_you_mean
 from clickmine.kafka.settings import ClusterSettings
-from clickmine.pipeline.clocks import Source
+from clickmine.model.errors import ClickmineError, did_you_mean
+from clickmine.pipeline.sessions.clocks import Source
 from clickmine.telemetry.logs import warn_rarely
 
 TIMEOUT = 10.0
@@ -132,6 +132,8 @@ class Cluster:
         level = IsolationLevel.READ_COMMITTED if committed else IsolationLevel.READ_UNCOMMITTED
         answers = self.admin.list_offsets(asked, isolation_level=level, request_timeout=TIMEOUT)
         found = {(place.topic, place.partition): answer.result().offset for place, answer in answers.items()}
+        # During a change of leader the client can answer -1001, its "no offset", with no error. Taken for an end,
+        # that would make a full partition look empty, and its state lost.
         if min(found.values()) < 0:
             raise KafkaException(KafkaError(KafkaError.LEADER_NOT_AVAILABLE))
         return found

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from contextlib import closing
 from typing import Any
 
-from clickmine.errors import ClickmineError, did_you_mean
 from clickmine.kafka.cluster import Cluster, explained
 from clickmine.kafka.mine_stage import keep_latest, unusable
 from clickmine.kafka.reader import Reader
 from clickmine.kafka.settings import AppSettings
-from clickmine.mining.miner import Miner
-from clickmine.mining.settings import MiningSettings
-from clickmine.pipeline.codec import FormatError
+from clickmine.miner import Miner
+from clickmine.model.errors import ClickmineError, did_you_mean
+from clickmine.model.mining_settings import MiningSettings
+from clickmine.pipeline.formats.codec import FormatError
 from clickmine.pipeline.route import owner_of
 from clickmine.pipeline.settings import Plan
 from clickmine.pipeline.task import KeyTask
@@ -84,6 +84,6 @@ def committed_miner(cluster: Cluster, app: AppSettings, key: str, settings: Mini
             except FormatError as error:  # compaction may have removed what a later transaction replaced
                 if not tries_left:
                     raise unusable(f"the state in {source[0]}[{source[1]}]", error) from None
-    if key not in task.windows.miners:
-        raise no_such_key(key, [*task.windows.miners, *Lookup.of_snapshots(cluster, app).latest()])
-    return task.windows.miners[key]
+    if key not in task.state.windows.miners:
+        raise no_such_key(key, [*task.state.windows.miners, *Lookup.of_snapshots(cluster, app).latest()])
+    return task.state.windows.miners[key]

@@ -6,13 +6,13 @@ from typing import Protocol
 
 from confluent_kafka import KafkaException, TopicPartition
 
-from clickmine.errors import ClickmineError
 from clickmine.kafka.cluster import failure, is_denied, warn_of
 from clickmine.kafka.membership import Membership
 from clickmine.kafka.reader import Reader
 from clickmine.kafka.transactions import Aborted, Transactions
-from clickmine.pipeline.clocks import Source
-from clickmine.pipeline.messages import Outbox, Outgoing
+from clickmine.model.errors import ClickmineError
+from clickmine.pipeline.outbox import Outbox, Outgoing
+from clickmine.pipeline.sessions.clocks import Source
 from clickmine.telemetry import metrics
 from clickmine.telemetry.logs import log
 

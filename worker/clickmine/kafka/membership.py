@@ -6,7 +6,7 @@ from typing import Any
 from confluent_kafka import OFFSET_END, Consumer, KafkaException, TopicPartition
 
 from clickmine.kafka.cluster import Cluster, client, failure, is_denied, warn_of
-from clickmine.pipeline.clocks import Source
+from clickmine.pipeline.sessions.clocks import Source
 
 Notice = Callable[[set[Source]], None]
 

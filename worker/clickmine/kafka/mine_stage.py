@@ -6,16 +6,16 @@ from dataclasses import dataclass, field
 
 from confluent_kafka import OFFSET_BEGINNING, TopicPartition
 
-from clickmine.errors import ClickmineError
 from clickmine.kafka.cluster import Cluster
 from clickmine.kafka.reader import Reader
 from clickmine.kafka.settings import AppSettings
 from clickmine.kafka.survey import Surveyor
 from clickmine.kafka.transactions import Aborted
-from clickmine.pipeline import clocks
-from clickmine.pipeline.clocks import Source
-from clickmine.pipeline.codec import FormatError
-from clickmine.pipeline.messages import Outbox
+from clickmine.model.errors import ClickmineError
+from clickmine.pipeline.formats.codec import FormatError, NewerFormat
+from clickmine.pipeline.outbox import Outbox
+from clickmine.pipeline.sessions import clocks
+from clickmine.pipeline.sessions.clocks import Source
 from clickmine.pipeline.settings import Plan
 from clickmine.pipeline.task import KeyTask
 from clickmine.pipeline.windows import SearchBudget
@@ -44,7 +44,7 @@ def keep_latest(latest: dict[bytes, bytes], key: bytes | None, value: bytes | No
 
 
 def unusable(place: str, error: FormatError) -> ClickmineError:
-    mend = "run the release that wrote it" if "format version" in str(error) else _START_ANEW
+    mend = "run the release that wrote it" if isinstance(error, NewerFormat) else _START_ANEW
     return ClickmineError(f"{place} {error}; {mend}")
 
 
@@ -87,7 +87,7 @@ class MineStage:
             self.reader.forget((self._shuffle, partition))
             self._restores.pop(partition, None)
             if task := self._tasks.pop(partition, None):
-                task.windows.close()
+                task.state.windows.close()
         self._turns = deque(self._tasks.values())
 
     def _lost_place(self, source: Source) -> None:
@@ -124,9 +124,9 @@ class MineStage:
             if not idle:
                 self._turns[0].work(outbox)
         for partition, task in self._tasks.items():
-            if task.waiting_sessions > _MOST_WAITING:
+            if task.state.windows.waiting_sessions > _MOST_WAITING:
                 self.reader.pause((self._shuffle, partition))
-            elif task.waiting_sessions < _MOST_WAITING // 2:
+            elif task.state.windows.waiting_sessions < _MOST_WAITING // 2:
                 self.reader.resume((self._shuffle, partition))
         if now - self._reported_at > 0.5:
             self._reported_at = now
@@ -164,8 +164,8 @@ class MineStage:
                     f"{place} ends at shuffle offset {offset}, but {restore.committed} was committed: "
                     f"state was lost; {_START_ANEW}"
                 )
-            if restore.latest and (task.windows.miners or task.open):
-                held = f"{len(task.windows.miners)} keys, {len(task.open)} open sessions"
+            if restore.latest and (task.state.windows.miners or task.state.open):
+                held = f"{len(task.state.windows.miners)} keys, {len(task.state.open)} open sessions"
                 log.info(f"mine: restored partition {partition}: {held}")
             del self._restores[partition]
             self._lost_at.pop(source, None)
@@ -187,14 +187,14 @@ class MineStage:
             (self._shuffle, partition): max(0, restore.committed) for partition, restore in self._restores.items()
         }
         metrics.LAG.labels(self.name).set(self._surveyor.latest.lag(positions | unread))
-        metrics.OPEN_SESSIONS.set(sum(len(task.open) for task in tasks))
-        metrics.WAITING_SESSIONS.set(sum(task.waiting_sessions for task in tasks))
-        metrics.KEYS.set(sum(len(task.windows.miners) for task in tasks))
+        metrics.OPEN_SESSIONS.set(sum(len(task.state.open) for task in tasks))
+        metrics.WAITING_SESSIONS.set(sum(task.state.windows.waiting_sessions for task in tasks))
+        metrics.KEYS.set(sum(len(task.state.windows.miners) for task in tasks))
         metrics.STATE_BYTES.set(sum(task.log.size for task in tasks))
         metrics.SEARCH_BYTES.set(self._budget.bytes)
         left = (restore.end - max(0, positions[self._state, number]) for number, restore in self._restores.items())
         metrics.RESTORE_REMAINING.set(sum(left))
-        holders = [(clock, source) for clock, source in (task.clocks.slowest() for task in tasks) if source]
+        holders = [(clock, source) for clock, source in (task.state.clocks.watermark() for task in tasks) if source]
         metrics.WATERMARK_DELAY.clear()
         if holders:
             clock, source = min(holders)

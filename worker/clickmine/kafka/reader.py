@@ -6,31 +6,31 @@ where librdkafka resumes after a pause or a seek: to pause is to unassign, and t
 
 import time
 from collections.abc import Callable, Iterable, Iterator
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 from confluent_kafka import Consumer, KafkaError, KafkaException, Message, TopicPartition
 
-from clickmine.errors import ClickmineError
-from clickmine.extent import extent
-from clickmine.ingest.batches import Column
 from clickmine.kafka.cluster import TIMEOUT, Cluster, client, failure, is_denied, warn_of
-from clickmine.packed import distinct, integers, numbered
-from clickmine.pipeline.clocks import Source
+from clickmine.model.columns import numbered
+from clickmine.model.errors import ClickmineError
+from clickmine.native.jit import Array
+from clickmine.pipeline.sessions.clocks import Source
 
 
 class Batch(NamedTuple):
     messages: list[Any]
-    timestamps: Column  # milliseconds, or -1
+    timestamps: Array  # milliseconds, or -1
     sources: list[Source]
-    source_codes: Column
+    source_codes: Array
 
 
 _NOTHING = Batch([], np.zeros(0, np.int64), [], np.zeros(0, np.int64))
 
 
-def _timestamps(messages: list[Any]) -> Column:
-    return integers([message.timestamp()[1] for message in messages])
+def _timestamps(messages: list[Any]) -> Array:
+    return np.fromiter(map(itemgetter(1), map(Message.timestamp, messages)), np.int64, len(messages))
 
 
 def _cannot_rewind(source: Source) -> None:
@@ -81,25 +81,27 @@ class Reader:
         if not messages:
             return _NOTHING
         timestamps, events = _timestamps(messages), []
-        if extent(timestamps)[0] < 0:  # librdkafka gives an event no timestamp
+        if timestamps.min() < 0:  # librdkafka gives an event no timestamp
             events = [message for message in messages if message.error() is not None]
             messages = [message for message in messages if message.error() is None]
             timestamps = _timestamps(messages)
-        rows, codes = distinct(self._source_marks(messages))
-        sources = [(messages[row].topic(), messages[row].partition()) for row in rows]
-        for source, row in zip(sources, rows, strict=True):
+        sources, codes = self._sources_of(messages)
+        last_rows = np.empty(len(sources), np.int64)
+        last_rows[codes] = np.arange(len(codes))
+        for source, row in zip(sources, last_rows.tolist(), strict=True):
             self.positions[source] = messages[row].offset() + 1
             self.at_end.discard(source)
         for event in events:
             self._note(event)
         return Batch(messages, timestamps, sources, codes)
 
-    def _source_marks(self, messages: list[Any]) -> list[int]:
-        """A number for each record, which it shares with those of its partition."""
+    def _sources_of(self, messages: list[Any]) -> tuple[list[Source], Array]:
+        """The different partitions, and each record's index among them."""
         partitions: list[Any] = list(map(Message.partition, messages))
-        if len({topic for topic, _ in self.fetching}) <= 1:
-            return partitions
-        return (numbered(map(Message.topic, messages))[1] << 32 | integers(partitions)).tolist()
+        if len({topic for topic, _ in self.fetching}) > 1:
+            return numbered(zip([message.topic() for message in messages], partitions, strict=True))
+        different, codes = numbered(partitions)
+        return [(messages[0].topic(), partition) for partition in different], codes
 
     def wait(self, seconds: float) -> None:
         """Block until there is something to read."""

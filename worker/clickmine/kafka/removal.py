@@ -4,10 +4,10 @@ import time
 
 from confluent_kafka import ConsumerGroupState, KafkaError, KafkaException
 
-from clickmine.errors import ClickmineError
 from clickmine.kafka.cluster import TIMEOUT, Cluster, explained
 from clickmine.kafka.settings import AppSettings
 from clickmine.kafka.topics import ROLES
+from clickmine.model.errors import ClickmineError
 from clickmine.telemetry.metrics import STAGES
 
 

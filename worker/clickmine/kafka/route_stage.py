@@ -5,21 +5,22 @@ from collections import Counter
 from contextlib import suppress
 from typing import Any
 
-import msgspec
 from confluent_kafka import KafkaException, Message, TopicPartition
 
-from clickmine.errors import ClickmineError
-from clickmine.ingest.decoder import Decoder, explain
-from clickmine.ingest.registry import RegistryDown
+from clickmine.ingest.records.decoder import Decoder, explain
+from clickmine.ingest.records.registry import RegistryDown
 from clickmine.ingest.values import Fault
 from clickmine.kafka.cluster import Cluster, warn_of
 from clickmine.kafka.reader import Batch, Reader
 from clickmine.kafka.settings import AppSettings, WorkerSettings
 from clickmine.kafka.survey import Surveyor
-from clickmine.pipeline import clocks
-from clickmine.pipeline.clocks import Source
-from clickmine.pipeline.messages import ANY_PARTITION, Outbox, Outgoing
+from clickmine.model.errors import ClickmineError
+from clickmine.pipeline.formats.codec import FormatError
+from clickmine.pipeline.formats.offset_note import OffsetNote
+from clickmine.pipeline.outbox import ANY_PARTITION, Outbox, Outgoing
 from clickmine.pipeline.route import Records, Router
+from clickmine.pipeline.sessions import clocks
+from clickmine.pipeline.sessions.clocks import Source
 from clickmine.pipeline.settings import Plan
 from clickmine.telemetry import metrics
 from clickmine.telemetry.logs import log, warn_rarely
@@ -30,20 +31,11 @@ _DOUBT_SECONDS = 5
 _PRODUCER_DELAY = 5_000_000
 
 
-class Note(msgspec.Struct):
-    """Kept in the metadata of an input partition's committed offset."""
-
-    version: int = 1
-    clock: int = 0
-    partitions: int = 0
-    readable: bool = False  # whether the app has ever read a record
-
-    @classmethod
-    def of(cls, place: TopicPartition) -> "Note":
-        try:
-            return msgspec.json.decode(place.metadata or "", type=cls)
-        except msgspec.DecodeError:
-            return cls()  # an operator moved the offset
+def _note_of(place: TopicPartition) -> OffsetNote:
+    try:
+        return OffsetNote.from_metadata(place.metadata)
+    except FormatError as error:
+        raise ClickmineError(f"the offset of {place.topic}[{place.partition}] {error}; upgrade clickmine") from None
 
 
 class RouteStage:
@@ -85,10 +77,10 @@ class RouteStage:
                 "--reset-offsets --topic TOPIC --to-datetime TIME --execute, or start anew with `clickmine reset`"
             )
         starts = self._cluster.starts(new)
-        for source, place in everyone.items():
-            self._readable |= self._checked_note(source, place).readable
+        for place in everyone.values():
+            self._readable |= self._checked_note(place).readable
         for source, place in committed.items():
-            self._router.clocks[source] = self._checked_note(source, place).clock
+            self._router.clocks[source] = self._checked_note(place).clock
             self.reader.follow(source, starts.get(source, place.offset))
         self._dirty |= bool(new)
 
@@ -97,12 +89,8 @@ class RouteStage:
         sources = [(topic, partition) for topic in topics for partition in range(self._plan.partitions)]
         return self._cluster.starts(sources) != self._cluster.ends(sources)
 
-    def _checked_note(self, source: Source, place: TopicPartition) -> Note:
-        note = Note.of(place)
-        if note.version != 1:
-            raise ClickmineError(
-                f"the offset of {source[0]}[{source[1]}] has format version {note.version}; upgrade clickmine"
-            )
+    def _checked_note(self, place: TopicPartition) -> OffsetNote:
+        note = _note_of(place)
         if note.partitions not in (0, self._plan.partitions):
             raise ClickmineError(
                 f"the app was started with {note.partitions} internal partitions, and there are now "
@@ -217,7 +205,7 @@ class RouteStage:
         if others and time.monotonic() - self._others_read_at > 0.5:
             with suppress(KafkaException):
                 self._others = {
-                    source: Note.of(place).clock for source, place in self.reader.committed(others, 0.5).items()
+                    source: _note_of(place).clock for source, place in self.reader.committed(others, 0.5).items()
                 }
             self._others_read_at = time.monotonic()
         slowest = min([*own.values(), *(self._others.get(source, 0) for source in others)])
@@ -232,6 +220,8 @@ class RouteStage:
         dirty, self._dirty = self._dirty or bool(outbox.records), False
         offsets = []
         for source, position in self.reader.positions.items() if dirty else ():
-            note = Note(clock=self._router.clocks[source], partitions=self._plan.partitions, readable=self._readable)
-            offsets.append(TopicPartition(*source, position, metadata=msgspec.json.encode(note).decode()))
+            note = OffsetNote(
+                clock=self._router.clocks[source], partitions=self._plan.partitions, readable=self._readable
+            )
+            offsets.append(TopicPartition(*source, position, metadata=note.to_metadata()))
         return offsets

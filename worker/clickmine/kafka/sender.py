@@ -6,9 +6,9 @@ from typing import Any
 import msgspec
 from confluent_kafka import KafkaError, Producer
 
-from clickmine.ingest.batches import NO_TIME, Clicks, Sessions
 from clickmine.kafka.cluster import client, explained, failure
 from clickmine.kafka.settings import ClusterSettings
+from clickmine.model.sessions import NO_TIME, Clicks, Sessions
 
 Record = tuple[str, dict[str, Any]]  # its key and its value
 

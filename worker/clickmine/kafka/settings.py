@@ -6,8 +6,8 @@ from typing import Any
 
 from pydantic import Field, SecretStr, field_validator
 
-from clickmine.pipeline.messages import Role
-from clickmine.settings import Settings
+from clickmine.model.settings import Settings
+from clickmine.pipeline.outbox import Role
 
 # What exactly-once, or a key's place in the output, rests on. None: each client has its own value.
 _FIXED: dict[str, str | None] = {

@@ -5,8 +5,8 @@ from typing import NamedTuple
 from confluent_kafka import KafkaError, KafkaException
 
 from clickmine.kafka.cluster import Cluster
-from clickmine.pipeline import clocks
-from clickmine.pipeline.clocks import Source
+from clickmine.pipeline.sessions import clocks
+from clickmine.pipeline.sessions.clocks import Source
 
 
 class Survey(NamedTuple):

@@ -7,10 +7,10 @@ from typing import NamedTuple
 from confluent_kafka import KafkaError, KafkaException
 from confluent_kafka.admin import ConfigResource, NewTopic, ResourceType  # type: ignore[attr-defined]
 
-from clickmine.errors import ClickmineError
 from clickmine.kafka.cluster import TIMEOUT, Cluster, explained
 from clickmine.kafka.settings import AppSettings, WorkerSettings
-from clickmine.pipeline.messages import Role
+from clickmine.model.errors import ClickmineError
+from clickmine.pipeline.outbox import Role
 from clickmine.telemetry.logs import log
 
 LEAST_RECORD_LIMIT = 1_000_000

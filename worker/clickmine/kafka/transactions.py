@@ -9,11 +9,11 @@ from typing import Any
 
 from confluent_kafka import KafkaError, KafkaException, Producer, TopicPartition
 
-from clickmine.errors import ClickmineError
 from clickmine.kafka.cluster import Cluster, client, failure, is_denied
 from clickmine.kafka.settings import AppSettings
 from clickmine.kafka.topics import LEAST_RECORD_LIMIT, Layout
-from clickmine.pipeline.messages import Outgoing
+from clickmine.model.errors import ClickmineError
+from clickmine.pipeline.outbox import Outgoing
 from clickmine.telemetry.logs import warn_rarely
 
 _CALL_SECONDS, _STUCK_SECONDS = 2.0, 10.0

@@ -8,8 +8,7 @@ from dataclasses import replace
 
 from confluent_kafka import KafkaException, TopicPartition
 
-from clickmine.errors import ClickmineError
-from clickmine.ingest.decoder import Decoder
+from clickmine.ingest.records.decoder import Decoder
 from clickmine.kafka.cluster import TIMEOUT, Cluster, failure, is_denied, persistently, warn_of
 from clickmine.kafka.loop import Loop, Pulse, Stage
 from clickmine.kafka.membership import Membership
@@ -19,7 +18,9 @@ from clickmine.kafka.settings import AppSettings, WorkerSettings
 from clickmine.kafka.survey import Surveyor
 from clickmine.kafka.topics import LEAST_RECORD_LIMIT, Layout
 from clickmine.kafka.transactions import Transactions
-from clickmine.pipeline import clocks, watch_counters
+from clickmine.model.errors import ClickmineError
+from clickmine.pipeline import watch_counters
+from clickmine.pipeline.sessions import clocks
 from clickmine.pipeline.settings import Plan
 from clickmine.pipeline.warm_up import warm_up
 from clickmine.telemetry.logs import log, warn_rarely

@@ -1,1 +1,1 @@
-"""Sessions in, snapshots out. No I/O."""
+"""Counting: a window, its decay, matching, and the two searches. docs/architecture.md has a glossary."""

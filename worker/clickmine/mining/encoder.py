@@ -1,11 +1,17 @@
-"""Patterns as JSON, written straight from their columns."""
+"""A search's rows as JSON, written straight from their columns. model/snapshot/rows.py has the same fields as types."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from clickmine.jit import Array, device, short_kernel, wide
-from clickmine.words import copy_bytes, load_word, prefetch, reversed_bytes, store_word, trailing_zeros
+from clickmine.mining.ranked_items import RankedItems
+from clickmine.mining.search.results import COMPLETE, GAVE_UP, Found
+from clickmine.model.figures import Amount, figures_of
+from clickmine.model.pattern import is_absent, rank_of
+from clickmine.model.snapshot.section import WrittenSection
+from clickmine.native.bits import trailing_zeros
+from clickmine.native.byte_strings import copy_bytes, load_word, store_word
+from clickmine.native.jit import Array, Record, device, short_kernel, unsigned, wide
 
 _ROW_BYTES = 320  # a pattern's text, its steps aside, is shorter
 _STEP_BYTES = 12
@@ -32,11 +38,36 @@ _ZERO, _COMMA, _CLOSE, _EXPONENT, _MINUS = b"0,}e-"
 
 
 class Layout(NamedTuple):
-    sessions: int
-    weight: int
-    half_frequent_below: int
+    window: Amount
+    half_frequent_below: int  # as a count
     with_base: bool
-    with_absent: bool
+
+
+class FoundSection(NamedTuple):
+    """What a search found, as a part of a snapshot."""
+
+    found: Found
+    ranked: RankedItems
+    layout: Layout
+
+    @property
+    def truncated(self) -> bool:
+        return self.found.outcome != COMPLETE
+
+    def written(self) -> WrittenSection:
+        found, names, starts = self.found, self.ranked.json_text, self.ranked.json_starts
+        text, sizes = np.empty(0, np.uint8), np.empty(len(found.rows), np.int64)
+        if len(sizes):
+            text = np.empty(_room_needed(found.rows, found.steps, starts), np.uint8)
+            text = text[: _write_rows(found.rows, found.steps, names, starts, self.layout, text, sizes)]
+        return WrittenSection(self.truncated, found.outcome == GAVE_UP, text, sizes, found.rows["score"])
+
+
+class _Rounded(NamedTuple):
+    """A share. For 0 and 1, `zeros` is that number, and there are no digits."""
+
+    zeros: int  # after the point
+    digits: int  # the next eight, a byte each
 
 
 @device
@@ -61,8 +92,8 @@ def _digits(value: int) -> int:
 @device
 def _integer(out: Array, at: int, value: int) -> int:
     """Below 200,000,000, which no window reaches."""
-    long = value >= 10**8
-    out[np.uint64(at)] = _ZERO + 1
+    long = wide(value >= 10**8)
+    out[unsigned(at)] = _ZERO + 1
     digits = _digits(value - long * 10**8)
     skipped = 0 if long else min(trailing_zeros(digits) >> 3, 7)
     store_word(out, at + long, (digits | _ZEROS) >> 8 * skipped)
@@ -70,74 +101,90 @@ def _integer(out: Array, at: int, value: int) -> int:
 
 
 @device
-def _rounded(share: float) -> tuple[int, int]:
-    """The zeros after the point, and the next eight digits. 0 and 1 give those, and no digits."""
+def _rounded(share: float) -> _Rounded:
     if share >= 0.999999995 or share <= 0:
-        return wide(share > 0), 0
+        return _Rounded(wide(share > 0), 0)
     zeros = 0
     while share < 0.0999999995e-3:
         share, zeros = share * 1e4, zeros + 4
     more = wide(share < 0.0999999995) + wide(share < 0.0999999995e-1) + wide(share < 0.0999999995e-2)
-    return zeros + more, _digits(min(int(share * _SCALES[np.uint64(more)] + 0.5), 99_999_999))
+    return _Rounded(zeros + more, _digits(min(int(share * _SCALES[unsigned(more)] + 0.5), 99_999_999)))
 
 
 @device
-def _share(out: Array, at: int, rounded: tuple[int, int]) -> int:
+def _without_final_zeros(digits: int) -> int:
+    """How many are left."""
+    count = 1
+    for place in range(1, 8):
+        count += digits >> 8 * place != 0
+    return count
+
+
+@device
+def _share(out: Array, at: int, rounded: _Rounded) -> int:
     zeros, digits = rounded
     store_word(out, at, _POINT_ZEROS + (0 if digits else zeros))
     if not digits:
         return at + 3
-    out[np.uint64(at + 8)] = _ZERO
+    out[unsigned(at + 8)] = _ZERO
     at += 2 + (zeros if zeros < 8 else 0)
     store_word(out, at, digits | _ZEROS)
-    at += 8 - (trailing_zeros(reversed_bytes(digits)) >> 3)
+    at += _without_final_zeros(digits)
     if zeros < 8:
         return at
     out[at], out[at + 1] = _EXPONENT, _MINUS
     return _integer(out, at + 2, zeros)
 
 
+@device
+def _steps(out: Array, at: int, steps: Array, names: Array, starts: Array) -> int:
+    at, absent = _phrase(out, at, _ITEMS), False
+    for step in steps:
+        at = copy_bytes(out, at, names, starts[unsigned(rank_of(step))], starts[unsigned(rank_of(step) + 1)]) + 1
+        out[unsigned(at - 1)] = _COMMA
+        absent |= is_absent(step)
+    if absent:
+        at = _phrase(out, at - 1, _ABSENT)
+        for place in range(len(steps)):
+            if is_absent(steps[place]):
+                at = _integer(out, at, place) + 1
+                out[at - 1] = _COMMA
+    return at - 1
+
+
+@device
+def _figures(out: Array, at: int, row: Record, layout: Layout) -> int:
+    figures = figures_of(Amount(wide(row.count), row.weight), row.score, row.base_count, layout.window)
+    decayed = _rounded(figures.decayed_support)
+    at = _integer(out, _phrase(out, at, _COUNT), wide(row.count))
+    at = _share(out, _phrase(out, at, _SUPPORT), _rounded(figures.support))
+    at = _share(out, _phrase(out, at, _DECAYED), decayed)
+    at = _share(out, _phrase(out, at, _SCORE), decayed if row.score == row.weight else _rounded(figures.score))
+    if layout.with_base:
+        at = _integer(out, _phrase(out, at, _BASE), wide(row.base_count))
+        at = _share(out, _phrase(out, at, _CONFIDENCE), _rounded(figures.confidence))
+        at = _share(out, _phrase(out, at, _BASELINE), _rounded(row.baseline))
+    return _phrase(out, at, _HALF) if row.count < layout.half_frequent_below else at
+
+
 @short_kernel
-def write_rows(rows: Array, steps: Array, text: Array, ends: Array, layout: Layout, out: Array, sizes: Array) -> int:
-    """Write each pattern and a comma, note its size, and return the bytes written, or -1 if they don't fit."""
-    at = figures = figures_end = 0
+def _room_needed(rows: Array, steps: Array, starts: Array) -> int:
+    """No two rows share a step."""
+    room = _ROW_BYTES * len(rows) + _STEP_BYTES * len(steps)
+    for step in steps:
+        room += starts[unsigned(rank_of(step) + 1)] - starts[unsigned(rank_of(step))]
+    return room
+
+
+@short_kernel
+def _write_rows(
+    rows: Array, steps: Array, names: Array, starts: Array, layout: Layout, out: Array, sizes: Array
+) -> int:
+    """Write each row and a comma, note its size, and return the bytes written."""
+    start = 0
     for number in range(len(rows)):
-        prefetch(steps, rows[min(number + 8, len(rows) - 1)].start)
-        row, began, first = rows[number], at, rows[number].start
-        room = len(out) - _ROW_BYTES - _STEP_BYTES * (row.end - first)
-        if at > room:
-            return -1
-        at = _phrase(out, at, _ITEMS)
-        for step in steps[first : row.end]:
-            start, end = ends[np.uint64(step >> 1)], ends[np.uint64((step >> 1) + 1)]
-            if at + end - start > room:
-                return -1
-            at = copy_bytes(out, at, text, start, end)
-            out[np.uint64(at)] = _COMMA
-            at += 1
-        if layout.with_absent:
-            at = _phrase(out, at - 1, _ABSENT)
-            for place in range(row.end - first):
-                if steps[first + place] & 1:
-                    at = _integer(out, at, place) + 1
-                    out[at - 1] = _COMMA
-        before = rows[np.uint64(max(number - 1, 0))]
-        if number and row.count == before.count and row.weight == before.weight and row.score == before.score:
-            at = copy_bytes(out, at - 1, out, figures, figures_end)
-        else:
-            figures, at = at - 1, _integer(out, _phrase(out, at - 1, _COUNT), int(row.count))
-            decayed = _rounded(row.weight / layout.weight)
-            score = decayed if row.score == row.weight else _rounded(row.score / layout.weight)
-            at = _share(out, _phrase(out, at, _SUPPORT), _rounded(row.count / layout.sessions))
-            at = _share(out, _phrase(out, at, _DECAYED), decayed)
-            at = figures_end = _share(out, _phrase(out, at, _SCORE), score)
-        if layout.with_base:
-            at = _integer(out, _phrase(out, at, _BASE), int(row.base_count))
-            at = _share(out, _phrase(out, at, _CONFIDENCE), _rounded(row.count / row.base_count))
-            at = _share(out, _phrase(out, at, _BASELINE), _rounded(row.baseline))
-        if row.count < layout.half_frequent_below:
-            at = _phrase(out, at, _HALF)
+        row = rows[number]
+        at = _figures(out, _steps(out, start, steps[row.first : row.end], names, starts), row, layout)
         out[at], out[at + 1] = _CLOSE, _COMMA
-        at += 2
-        sizes[number] = at - began
-    return at
+        sizes[number], start = at + 2 - start, at + 2
+    return start

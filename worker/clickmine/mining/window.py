@@ -1,70 +1,40 @@
 """A key's sessions, as flat arrays of item ids."""
 
-from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from clickmine.jit import Array, with_room
-from clickmine.mining.names import NameTable
+from clickmine.mining.vocabulary import Vocabulary
+from clickmine.model.sessions import NO_TIME
+from clickmine.native.jit import Array, device, unsigned, with_room
 
-NO_TIME = np.iinfo(np.int64).min
 
+class Span(NamedTuple):
+    """The sessions from one number up to, but without, another."""
 
-class Vocabulary(dict[str, int]):
-    """Item ids. Looking up a new item gives it one."""
-
-    def __init__(self) -> None:
-        self.names: list[str] = []
-        self.releases = 0
-        self._free: list[int] = []
-        self.permanent: list[int] = []
-        self._size_at_check = 0
-        self._table: NameTable | None = None
-
-    def keep(self, items: Iterable[str]) -> Array:
-        """Ids that are never released."""
-        ids = sorted({self[item] for item in items})
-        self.permanent = sorted({*self.permanent, *ids})
-        return np.array(ids, np.int32)
-
-    def __missing__(self, item: str) -> int:
-        if self._free:
-            number = self._free.pop()
-            self.names[number] = item
-        else:
-            number = len(self.names)
-            self.names.append(item)
-        self[item] = number
-        return number
-
-    def encode(self, items: Iterable[str]) -> Array:
-        return np.fromiter(map(self.__getitem__, items), np.uint32)
-
-    def encode_lists(self, sessions: list[Any]) -> tuple[Array, Array]:
-        """The clicks' ids, and the lengths of the sessions that have any. Raises TypeError unless all is text."""
-        self._table = self._table or NameTable()
-        return self._table.encode(sessions, self.__getitem__)
+    first: int
+    end: int
 
     @property
-    def overgrown(self) -> bool:
-        """Whether it is worth looking for unused ids."""
-        return 4 * len(self) > 5 * self._size_at_check
+    def sessions(self) -> int:
+        return self.end - self.first
 
-    def keep_only(self, used: Array) -> None:
-        """Release the other ids for reuse, once they are a third of all."""
-        self._size_at_check, unused = len(self), np.ones(len(self.names), bool)
-        unused[used] = unused[self.permanent] = unused[self._free] = False
-        if 3 * np.count_nonzero(unused) <= len(self):
-            return
-        released = np.flatnonzero(unused).tolist()
-        for number in released:
-            del self[self.names[number]]
-            self.names[number] = ""
-        self._free += released
-        self.releases, self._size_at_check = self.releases + 1, len(self)
-        if self._table:
-            self._table.clear()
+    def counted_from(self, origin: int) -> "Span":
+        return Span(self.first - origin, self.end - origin)
+
+
+class HeldSessions(NamedTuple):
+    """A window's arrays, as kernels get them."""
+
+    clicks: Array
+    starts: Array
+    base: int  # the number of the first session
+
+
+@device
+def start_of(held: HeldSessions, number: int) -> int:
+    """The index of a session's first click, which is where the session before it ends."""
+    return held.starts[unsigned(number - held.base)]
 
 
 class SessionColumns(NamedTuple):
@@ -94,18 +64,33 @@ class Window:
         return max(self.base, self.total - self.size)
 
     @property
+    def span(self) -> Span:
+        return Span(self.first, self.total)
+
+    @property
+    def held(self) -> HeldSessions:
+        return HeldSessions(self.clicks, self.starts, self.base)
+
+    @property
     def nbytes(self) -> int:
         return self.clicks.nbytes + self.starts.nbytes + self._times.nbytes
 
-    def start_of(self, number: int) -> int:
+    def _start_of(self, number: int) -> int:
         return int(self.starts[number - self.base])
+
+    def click_count(self, span: Span) -> int:
+        return self._start_of(span.end) - self._start_of(span.first)
+
+    def items_of(self, number: int) -> list[str]:
+        ids = self.clicks[self._start_of(number) : self._start_of(number + 1)]
+        return list(map(self.vocabulary.names.__getitem__, ids.tolist()))
 
     def time_of(self, number: int) -> int:
         return int(self._times[number - self.base])
 
     def append(self, ids: Array, lengths: Array, times: Array | int = NO_TIME) -> None:
         """Queue non-empty sessions."""
-        held, used = self.end - self.base, self.start_of(self.end)
+        held, used = self.end - self.base, self._start_of(self.end)
         filled = held + len(lengths)
         self.clicks = with_room(self.clicks, used + len(ids))
         self.starts = with_room(self.starts, filled + 1)
@@ -122,7 +107,7 @@ class Window:
 
     def forget_before(self, number: int) -> None:
         """Free older sessions and their items' ids, once they take a third of the room."""
-        gone, used = self.start_of(number), self.start_of(self.end)
+        gone, used = self._start_of(number), self._start_of(self.end)
         if 3 * gone <= used:
             return
         kept = slice(number - self.base, self.end - self.base)

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from clickmine.errors import ClickmineError
-from clickmine.ingest.batches import NO_TIME, Clicks, Sessions
-from clickmine.ingest.files import ClickFile
-from clickmine.pipeline.open_sessions import OpenSessions
+from clickmine.ingest.files.click_file import ClickFile
+from clickmine.model.errors import ClickmineError
+from clickmine.model.sessions import NO_TIME, Clicks, Sessions
+from clickmine.pipeline.sessions.open_sessions import OpenSessions
 
 if TYPE_CHECKING:
-    from clickmine.ingest.database import ClickSorter
+    from clickmine.ingest.files.database import ClickSorter
 
 
 def in_time_order(file: ClickFile) -> Iterator[Sessions | Clicks]:
@@ -26,7 +26,7 @@ def in_time_order(file: ClickFile) -> Iterator[Sessions | Clicks]:
             if not (clicks := mapped.clicks):
                 continue
             if not sorter:
-                from clickmine.ingest.database import click_sorter
+                from clickmine.ingest.files.database import click_sorter
 
                 sorter = stack.enter_context(click_sorter())
                 timed = clicks.times[0] != NO_TIME

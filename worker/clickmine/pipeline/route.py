@@ -6,14 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from clickmine.extent import extent
-from clickmine.ingest.batches import NO_TIME, Clicks, Column, Sessions
-from clickmine.ingest.decoder import Decoder
+from clickmine.ingest.records.decoder import Decoder
 from clickmine.ingest.values import TOO_LARGE, Fault
-from clickmine.jit import short_kernel
-from clickmine.pipeline import codec
-from clickmine.pipeline.clocks import Clocks, Source, tick
-from clickmine.pipeline.messages import MAX_INTERNAL_BYTES, Outbox, Outgoing, Shuffle
+from clickmine.model.sessions import NO_TIME, Clicks, Sessions
+from clickmine.native.jit import Array, short_kernel
+from clickmine.pipeline.formats.shuffle import Shuffle
+from clickmine.pipeline.outbox import MAX_INTERNAL_BYTES, Outbox, Outgoing
+from clickmine.pipeline.sessions.clocks import Clocks, Source, tick
 from clickmine.telemetry import metrics
 
 _USUAL_BYTES, _BYTES_A_CLICK = MAX_INTERNAL_BYTES * 2 // 3, 20
@@ -28,14 +27,14 @@ def owner_of(key: str, partitions: int) -> int:
 class Records(NamedTuple):
     values: list[Any]
     keys: list[Any]
-    timestamps: Column  # milliseconds, or -1
+    timestamps: Array  # milliseconds, or -1
     sources: list[Source]
-    source_codes: Column
+    source_codes: Array
 
     def partitions(self) -> list[int]:
         return np.array([partition for _, partition in self.sources]).take(self.source_codes).tolist()
 
-    def take(self, rows: Column) -> "Records":
+    def take(self, rows: Array) -> "Records":
         values, keys = ([column[row] for row in rows.tolist()] for column in (self.values, self.keys))
         return Records(values, keys, self.timestamps[rows], self.sources, self.source_codes[rows])
 
@@ -46,15 +45,15 @@ class Routed(NamedTuple):
 
 
 @short_kernel
-def _run_clocks(clocks: Column, timestamps: Column, source_codes: Column, now: int, arrivals: Column) -> None:
+def _run_clocks(clocks: Array, timestamps: Array, source_codes: Array, now: int, arrivals: Array) -> None:
     for row in range(len(arrivals)):
         stamp = timestamps[row] if 0 <= timestamps[row] < now // 1000 else now // 1000
-        source = np.uint64(source_codes[row])
+        source = source_codes[row]
         arrivals[row] = clocks[source] = max(clocks[source], 1000 * stamp)
 
 
 @short_kernel
-def _fill_times(times: Column, rows: Column, timestamps: Column, now: int) -> None:
+def _fill_times(times: Array, rows: Array, timestamps: Array, now: int) -> None:
     for at in range(len(times)):
         if times[at] == NO_TIME:
             times[at] = now if timestamps[rows[at]] < 0 else 1000 * timestamps[rows[at]]
@@ -112,7 +111,7 @@ class Router:
         clicks, self._clicks, self._held_bytes = Clicks.joined(self._clicks), [], 0
         self._send(clicks, clicks.arrivals, outbox)
 
-    def _send(self, batch: Clicks | Sessions, arrivals: Column, outbox: Outbox) -> list[int]:
+    def _send(self, batch: Clicks | Sessions, arrivals: Array, outbox: Outbox) -> list[int]:
         """Returns the rows that are too large for a record."""
         owners = [owner_of(key, self._partitions) for key in batch.keys.names]
         if len(set(owners)) == 1:
@@ -123,7 +122,7 @@ class Router:
         return self._write_shares(present, shares, batch, arrivals, outbox)
 
     def _write_shares(
-        self, owners: list[int], shares: list[Column], batch: Clicks | Sessions, arrivals: Column, outbox: Outbox
+        self, owners: list[int], shares: list[Array], batch: Clicks | Sessions, arrivals: Array, outbox: Outbox
     ) -> list[int]:
         pieces: Iterator[Clicks | Sessions] = batch.split(shares)
         too_large = []
@@ -131,21 +130,17 @@ class Router:
             too_large += rows[self._write(owner, piece, arrivals[rows], outbox)].tolist()
         return too_large
 
-    def _write(self, owner: int, batch: Clicks | Sessions, arrivals: Column, outbox: Outbox) -> list[int]:
-        shuffle = Shuffle(self._partitions, extent(arrivals)[0])
-        if isinstance(batch, Clicks):
-            shuffle.clicks = batch
-        else:
-            shuffle.sessions = batch
-        body = codec.encode(shuffle)
-        if len(body) <= MAX_INTERNAL_BYTES:
-            outbox.records.append(Outgoing("shuffle", owner, None, codec.versioned(body)))
+    def _write(self, owner: int, batch: Clicks | Sessions, arrivals: Array, outbox: Outbox) -> list[int]:
+        shuffle = Shuffle(self._partitions, int(arrivals.min()))
+        shuffle = shuffle._replace(clicks=batch) if isinstance(batch, Clicks) else shuffle._replace(sessions=batch)
+        if len(record := shuffle.to_record()) <= MAX_INTERNAL_BYTES:
+            outbox.records.append(Outgoing("shuffle", owner, None, record))
             outbox.ledger.count(metrics.CLICKS.labels("route"), batch.click_count)
             self._written.add(owner)
             return []
         if len(batch) == 1:
             return [0]
-        pieces = np.array_split(np.arange(len(batch)), min(len(batch), len(body) * 9 // 8 // MAX_INTERNAL_BYTES + 1))
+        pieces = np.array_split(np.arange(len(batch)), min(len(batch), len(record) * 9 // 8 // MAX_INTERNAL_BYTES + 1))
         return self._write_shares([owner] * len(pieces), pieces, batch, arrivals, outbox)
 
     def flush(self, partition_counts: dict[str, int], counted_at: int, outbox: Outbox) -> None:
@@ -164,9 +159,10 @@ class Router:
         clocks = Clocks(partition_counts)
         for (topic, partition), reading in readings.items():
             clocks.readings.setdefault(topic, {})[partition] = reading
-        value = codec.versioned(codec.encode(Shuffle(self._partitions, clocks=clocks)))
+        value = Shuffle(self._partitions, clocks=clocks).to_record()
         outbox.records += [Outgoing("shuffle", owner, None, value) for owner in sorted(owners)]
 
 
 def _rank_of(source: Source) -> int:
-    return (zlib.crc32(source[0].encode()) & 0x7FF) << 20 | source[1]
+    topic, partition = source
+    return (zlib.crc32(topic.encode()) & 0x7FF) << 20 | partition

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from pydantic import Field
 
 from clickmine.ingest.settings import Duration, InputSettings
-from clickmine.mining.settings import MiningSettings
-from clickmine.settings import Settings
+from clickmine.model.mining_settings import MiningSettings
+from clickmine.model.settings import Settings
 
 
 class TaskSettings(Settings):

@@ -1,8 +1,9 @@
 """Watched patterns as Prometheus counters. Their labels come from the settings, never from the input."""
 
-from clickmine.mining.miner import Miner
-from clickmine.mining.settings import MiningSettings
-from clickmine.mining.spelling import parse_pattern, spell
+from clickmine.miner import Miner
+from clickmine.mining.window import Span
+from clickmine.model.mining_settings import MiningSettings
+from clickmine.model.pattern_syntax import parse_pattern, spell
 from clickmine.telemetry import metrics
 
 _EVERY_KEY = "*"
@@ -17,6 +18,7 @@ def start_at_zero(settings: MiningSettings) -> None:
 
 def count_newest(miner: Miner, sessions: int, ledger: metrics.Ledger) -> None:
     key = miner.key if miner.settings.watch_keys else _EVERY_KEY
-    for pattern, count, base_count in miner.watch.counts(miner.window.end - sessions, miner.window.end):
-        ledger.count(metrics.WATCHED.labels(pattern, key), count)
-        ledger.count(metrics.WATCHED_BASE.labels(pattern, key), base_count)
+    watch, newest = miner.watch, Span(miner.window.end - sessions, miner.window.end)
+    for pattern in watch.patterns:
+        ledger.count(metrics.WATCHED.labels(spell(pattern.steps), key), watch.count(pattern.path, newest))
+        ledger.count(metrics.WATCHED_BASE.labels(spell(pattern.steps), key), watch.count(pattern.base_path, newest))

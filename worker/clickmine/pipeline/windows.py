@@ -6,11 +6,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from clickmine.errors import did_you_mean
-from clickmine.ingest.batches import Sessions, Texts
-from clickmine.mining.miner import Miner
-from clickmine.mining.settings import MiningSettings
-from clickmine.mining.snapshot import Snapshot, Trigger
+from clickmine.miner import Miner
+from clickmine.model.columns import Texts
+from clickmine.model.errors import did_you_mean
+from clickmine.model.mining_settings import MiningSettings
+from clickmine.model.sessions import Sessions
+from clickmine.model.snapshot.snapshot import Snapshot, Trigger
 
 _NAMES_COMPARED = 20_000
 
@@ -19,8 +20,8 @@ def never_seen(miners: list[Miner]) -> dict[str, str]:
     """A warning for each item that the settings name, and that none of these windows holds."""
     named = {item for miner in miners for item in miner.settings.named_items(miner.key)}
     seen: set[str] = set()
-    for names, items, *_ in (miner.window.columns() for miner in miners if named):
-        seen.update(map(names.__getitem__, np.flatnonzero(np.bincount(items)).tolist()))
+    for held in (miner.window.columns() for miner in miners if named):
+        seen.update(map(held.names.__getitem__, np.flatnonzero(np.bincount(held.items)).tolist()))
     if named <= seen:
         return {}
     sessions, some = sum(miner.window.end - miner.window.first for miner in miners), sorted(seen)[:_NAMES_COMPARED]
@@ -56,6 +57,7 @@ class Windows:
     def __init__(self, settings: MiningSettings, budget: SearchBudget) -> None:
         self.miners: dict[str, Miner] = {}
         self.waiting_since: OrderedDict[str, float] = OrderedDict()  # keys with queued sessions, in turn
+        self.waiting_sessions = 0
         self._settings, self._budget = settings, budget
 
     def miner(self, key: str) -> Miner:
@@ -82,29 +84,43 @@ class Windows:
                 ids = window.vocabulary.encode(items[first_click:end_click])
                 window.append(ids, grouped.lengths[start:end], grouped.times[start:end])
                 start, first_click = end, end_click
+        self.waiting_sessions += len(sessions)
         now = time.time()
         for key in keys:
             self.waiting_since.setdefault(key, now)
         return keys
 
-    def advance(self) -> tuple[Miner, Snapshot | None]:
-        """Give the next waiting key its turn, up to one prune step."""
-        key = next(iter(self.waiting_since))
+    def resume(self, key: str, queued: int, entered: int) -> None:
+        """Take a key's sessions, none of which has entered yet, for the last of `queued`; and let some enter."""
         miner = self.miners[key]
-        snapshot = miner.advance()
-        if snapshot:
+        self.waiting_sessions += queued - entered - miner.window.end
+        miner.window.renumber(queued)
+        miner.skip_to(entered)
+        if entered == queued:
+            del self.waiting_since[key]
+
+    def next_in_turn(self) -> str:
+        return next(iter(self.waiting_since))
+
+    def advance(self) -> Snapshot | None:
+        """Give the next waiting key its turn, up to one prune step."""
+        miner = self.miners[key := self.next_in_turn()]
+        entered = miner.window.total
+        if snapshot := miner.advance():
             self._budget.note(miner)
+        self.waiting_sessions -= miner.window.total - entered
         if miner.window.total == miner.window.end:
             del self.waiting_since[key]
         else:
             self.waiting_since.move_to_end(key)
-        return miner, snapshot
+        return snapshot
 
     def skip_waiting(self) -> None:
         """Let all queued sessions enter, without snapshots."""
-        while self.waiting_since:
-            miner = self.miners[self.waiting_since.popitem()[0]]
+        for miner in map(self.miners.__getitem__, self.waiting_since):
             miner.skip_to(miner.window.end)
+        self.waiting_since.clear()
+        self.waiting_sessions = 0
 
     def snapshot(self, key: str, trigger: Trigger) -> Snapshot:
         snapshot = self.miners[key].snapshot(trigger)

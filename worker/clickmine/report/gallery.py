@@ -1,4 +1,4 @@
-"""Each key's newest snapshots, and what the page shows of them."""
+"""Each key's newest snapshots."""
 
 import threading
 import zlib
@@ -6,29 +6,17 @@ from bisect import insort
 from functools import lru_cache
 from typing import Any
 
-import msgspec
-
-from clickmine.mining.snapshot import SECTIONS
-from clickmine.mining.spelling import spell, steps_of
-from clickmine.mining.tables import coverage
-from clickmine.report.sentences import change_sentence, is_drop_off, sentence
+from clickmine.analysis.sections import read_snapshot
+from clickmine.report.page_data import Supports, page_data
 
 HISTORY = 60
 _MOST_BYTES = 256 << 20
-_MOST_ROWS = 1000
 Age = tuple[int, ...]  # greater is newer
 
 
-def _name(section: str, pattern: dict[str, Any]) -> tuple[object, ...]:
-    unordered = section == "itemsets" or pattern.get("kind") == "itemset"
-    return unordered and len(pattern["items"]) > 1, *pattern["items"], *pattern.get("absent", ())
-
-
 @lru_cache(maxsize=2 * HISTORY)
-def _supports(packed: bytes) -> tuple[int, dict[object, float]]:
-    snapshot = msgspec.json.decode(zlib.decompress(packed))
-    rows = ((name, one) for name in (*SECTIONS, "watched") for one in snapshot[name]["patterns"][: 2 * _MOST_ROWS])
-    return snapshot["window"]["total"], {_name(name, one): round(one["support"], 5) for name, one in rows}
+def _supports(packed: bytes) -> Supports:
+    return Supports(read_snapshot(zlib.decompress(packed)))
 
 
 class Gallery:
@@ -60,23 +48,4 @@ class Gallery:
         """Raises KeyError."""
         with self._lock:
             kept = [packed for _, packed in self._kept[key]]
-        snapshot, history = msgspec.json.decode(zlib.decompress(kept[-1])), list(map(_supports, kept))
-        settings, window = snapshot["settings"], snapshot["window"]
-        goals = settings["goals"]
-
-        def listing(section: str, drop_offs: bool | None = None) -> dict[str, Any]:
-            patterns = snapshot[section]["patterns"]
-            chosen = [one for one in patterns if drop_offs is None or drop_offs == is_drop_off(one, goals)]
-            rows = [
-                one
-                | {"text": spell(steps_of(one)), "unordered": name[0]}
-                | {"sentence": (change_sentence if section == "changes" else sentence)(one, snapshot)}
-                | {"history": [supports.get(name) for _, supports in history]}
-                for one, name in ((one, _name(section, one)) for one in chosen[:_MOST_ROWS])
-            ]
-            return {"rows": rows, "cut": snapshot[section]["truncated"] or len(rows) < len(chosen)}
-
-        lists = {name: listing(name) for name in ("changes", "watched", "sequences", "itemsets", "frequent_items")}
-        lists |= {"drop_offs": listing("negative_sequences", True), "absences": listing("negative_sequences", False)}
-        about = {"coverage": coverage(snapshot), "sessions": window["sessions"], "window": settings["window"]}
-        return about | {"totals": [total for total, _ in history], "lists": lists}
+        return page_data(read_snapshot(zlib.decompress(kept[-1])), list(map(_supports, kept)))

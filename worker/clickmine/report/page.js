@@ -1,16 +1,9 @@
 "use strict";
 // Users' text enters the page only as text nodes.
-const TABS = {
-  drop_offs: ["Drop-offs", "A step is missing more often than its baseline suggests, or it is a goal. The bar is the share of the sessions that took the other steps; the tick is the baseline."],
-  sequences: ["Paths", "Steps in this order, with any clicks between. The bar is the share that went on to the last step; the tick is that step's share of all sessions."],
-  itemsets: ["Done together", "Items of one session, in any order. The bar is their share of all sessions."],
-  absences: ["Other absences", "A step is missing, but no more often than its baseline suggests."],
-  frequent_items: ["Items", "The bar is the item's share of all sessions."],
-};
-const ROWS_AT_ONCE = 25, CHANGES_AT_ONCE = 8, POLL_MS = 1000;
+const ROWS_AT_ONCE = 25, LEADING_ROWS = 8, POLL_MS = 1000;
 const byId = (id) => document.getElementById(id);
 const embedded = JSON.parse(byId("data").textContent);
-const state = { page: null, version: null, tab: "drop_offs", chosen: null, shown: ROWS_AT_ONCE, paused: false };
+const state = { page: null, version: null, tab: null, chosen: null, shown: ROWS_AT_ONCE, paused: false };
 
 function make(tag, attributes, ...children) {
   const drawn = ["svg", "line", "path", "circle", "text"].includes(tag);
@@ -26,20 +19,19 @@ const percent = (share) =>
 
 function chips(row) {
   return make("span", { class: "steps" }, ...row.items.flatMap((item, place) => {
-    const absent = row.absent?.includes(place);
+    const absent = row.absent.includes(place);
     const chip = make("span", { class: absent ? "chip absent" : "chip" }, ...(absent ? [make("b", {}, "✕ no")] : []), item);
     return place ? [make("span", { class: "joint" }, row.unordered ? "+" : "→"), chip] : [chip];
   }));
 }
 
 function rowOf(list, row) {
-  const id = `${list} ${row.unordered} ${row.text}`;
-  const share = row.recent_support ?? row.confidence ?? row.support, tick = row.earlier_support ?? row.baseline;
+  const id = `${list.title} ${row.unordered} ${row.text}`;
+  const { share, tick, prefix } = row.bar;
   const bar = make("span", { class: "bar", "aria-hidden": true }, make("span", { class: "fill", style: `width:${100 * share}%` }));
-  if (tick !== undefined) bar.append(make("span", { class: "mark", style: `left:${100 * tick}%` }));
-  const arrow = { up: "▲ up to ", down: "▼ down to " }[row.direction] ?? "";
+  if (tick !== null) bar.append(make("span", { class: "mark", style: `left:${100 * tick}%` }));
   const button = make("button", { type: "button", class: "row", "data-id": id, "aria-pressed": id === state.chosen },
-    chips(row), bar, make("span", { class: "figure" }, arrow + percent(share)), make("span", { class: "sentence" }, row.sentence));
+    chips(row), bar, make("span", { class: "figure" }, prefix + percent(share)), make("span", { class: "sentence" }, row.sentence));
   button.onclick = () => { state.chosen = id; draw(); };
   return { id, row, element: make("li", {}, button) };
 }
@@ -71,43 +63,49 @@ function drawDetail(row) {
   byId("detail").replaceChildren(...parts);
 }
 
-function drawTabs(matching) {
-  const names = Object.keys(TABS);
-  byId("tabs").replaceChildren(...names.map((name, place) => {
-    const chosen = name === state.tab, size = `${count(matching(name).length)}${state.page.lists[name].cut ? "+" : ""}`;
-    const tab = make("button", { type: "button", role: "tab", "data-id": name, "aria-selected": chosen, "aria-controls": "panel", tabindex: chosen ? 0 : -1 },
-      `${TABS[name][0]} (${size})`);
-    const open = (other) => { Object.assign(state, { tab: other, shown: ROWS_AT_ONCE }); draw(other); };
-    tab.onclick = () => open(name);
+function drawTabs(lists, open, matching) {
+  byId("tabs").replaceChildren(...lists.map((list, place) => {
+    const chosen = list === open, size = `${count(matching(list).length)}${list.cut ? "+" : ""}`;
+    const tab = make("button", { type: "button", role: "tab", "data-id": list.title, "aria-selected": chosen, "aria-controls": "panel", tabindex: chosen ? 0 : -1 },
+      `${list.title} (${size})`);
+    const choose = (other) => { Object.assign(state, { tab: other.title, shown: ROWS_AT_ONCE }); draw(other.title); };
+    tab.onclick = () => choose(list);
     tab.onkeydown = (event) => {
-      const move = { ArrowRight: 1, ArrowLeft: names.length - 1 }[event.key];
-      if (move) open(names[(place + move) % names.length]);
+      const move = { ArrowRight: 1, ArrowLeft: lists.length - 1 }[event.key];
+      if (move) choose(lists[(place + move) % lists.length]);
     };
     return tab;
   }));
 }
 
+function leadingSection(list, matching, none) {
+  const rows = matching.slice(0, list.whole ? Infinity : LEADING_ROWS).map((row) => rowOf(list, row));
+  const more = matching.length - rows.length;
+  const note = !list.rows.length ? list.if_empty : !rows.length ? none : more ? `And ${more} more; filter by item to see them.` : "";
+  const element = make("section", { "aria-label": list.title }, make("h2", {}, list.title),
+    make("ul", { id: list.section }, ...rows.map((one) => one.element)), make("p", { class: "note" }, note));
+  element.hidden = !rows.length && !list.if_empty;
+  return { rows, element };
+}
+
 function draw(focus = document.activeElement?.dataset.id) {
-  const { page, tab } = state, wanted = byId("filter").value.trim().toLowerCase();
+  const { page } = state, wanted = byId("filter").value.trim().toLowerCase();
   if (!page) return;
-  const matching = (list) => page.lists[list].rows.filter((row) => row.items.some((item) => item.toLowerCase().includes(wanted)));
+  const matching = (list) => list.rows.filter((row) => row.items.some((item) => item.toLowerCase().includes(wanted)));
+  const none = `None is listed${wanted ? " with that item" : ""}. `;
   const filling = page.sessions < page.window ? ` The window is still filling: ${count(page.sessions)} of ${count(page.window)} sessions.` : "";
-  byId("coverage").replaceChildren(`${page.coverage}.`, make("span", { class: "warning" }, filling));
-  const drawn = [["changes", "changes", CHANGES_AT_ONCE], ["watched", "watched", Infinity], ["patterns", tab, state.shown]]
-    .flatMap(([place, list, most]) => {
-      const rows = matching(list).slice(0, most).map((row) => rowOf(list, row));
-      byId(place).replaceChildren(...rows.map((one) => one.element));
-      return rows;
-    });
-  const changes = matching("changes").length, which = wanted ? " with that item" : "";
-  byId("changes-note").textContent = !changes ? `Among the newest sessions, nothing${which} differs by more than chance.`
-    : changes > CHANGES_AT_ONCE ? `And ${changes - CHANGES_AT_ONCE} smaller changes; filter by item to see them.` : "";
-  byId("watched-section").hidden = !matching("watched").length;
-  drawTabs(matching);
-  byId("meaning").textContent = TABS[tab][1];
+  byId("coverage").replaceChildren(`${page.caption}.`, make("span", { class: "warning" }, filling));
+  const leading = page.lists.filter((list) => list.above_tabs).map((list) => leadingSection(list, matching(list), none));
+  byId("leading").replaceChildren(...leading.map((one) => one.element));
+  const tabs = page.lists.filter((list) => !list.above_tabs), tab = tabs.find((list) => list.title === state.tab) ?? tabs[0];
+  const rows = matching(tab).slice(0, state.shown).map((row) => rowOf(tab, row));
+  const drawn = [...leading.flatMap((one) => one.rows), ...rows];
+  drawTabs(tabs, tab, matching);
+  byId("patterns").replaceChildren(...rows.map((one) => one.element));
+  byId("meaning").textContent = tab.meaning;
   byId("more").hidden = matching(tab).length <= state.shown;
-  byId("patterns-note").replaceChildren(matching(tab).length ? "" : `None is listed${which}. `, make("span", { class: "warning" },
-    page.lists[tab].cut ? "This list was cut: more patterns qualify. Raise --max-patterns, or narrow the search with --containing." : ""));
+  byId("patterns-note").replaceChildren(rows.length ? "" : none, make("span", { class: "warning" },
+    tab.cut ? "This list was cut: more patterns qualify. Raise --max-patterns, or narrow the search with --containing." : ""));
   drawDetail((drawn.find((one) => one.id === state.chosen) ?? drawn[0])?.row);
   [...document.querySelectorAll("[data-id]")].find((element) => element.dataset.id === focus)?.focus({ preventScroll: true });
 }

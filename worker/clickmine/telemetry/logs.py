@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 import msgspec
 
-from clickmine.text import printable
+from clickmine.model.text import printable
 
 log = logging.getLogger("clickmine")
 

@@ -10,7 +10,7 @@ from http.server import ThreadingHTTPServer
 
 from prometheus_client import MetricsHandler
 
-from clickmine.errors import ClickmineError
+from clickmine.model.errors import ClickmineError
 
 Probe = Callable[[], bool]
 

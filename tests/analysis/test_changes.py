@@ -1,0 +1,77 @@
+"""What changed among the newest sessions."""
+
+import math
+import random
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from clickmine import Miner
+from clickmine.analysis.fisher import chance_of
+from clickmine.ingest.shop import Shop, shop_sessions
+from tests.mining.twin import contains, steps_of
+
+
+def changes(snapshot):
+    return snapshot.to_dict()["changes"]["patterns"]
+
+
+@pytest.mark.parametrize(("window", "step", "lead"), [(10_000, 1000, 10_000), (10_000, 100, 12_050), (2000, 200, 2900)])
+def test_an_outage_is_reported_within_two_steps_by_its_simplest_pattern(window, step, lead):
+    shop, miner = Shop(3), Miner(window=window, step=step)
+    assert not changes(miner.extend(shop.session() for _ in range(lead))[-1])
+    shop.checkout_works = False
+    found = changes(miner.extend(shop.session() for _ in range(2 * step + -lead % step))[-1])
+    assert (found[0]["items"], found[0]["direction"], found[0]["recent_support"]) == (["checkout"], "down", 0)
+    assert found[0]["earlier_support"] > 0.08
+    assert len(found) <= 3
+
+
+def test_a_change_of_order_alone_is_found():
+    rng = random.Random(0)
+    sessions = [["a", "b"] if rng.random() < (0.7 if n < 1800 else 0.3) else ["b", "a"] for n in range(2000)]
+    (change,) = changes(Miner(window=2000).extend(sessions)[-1])
+    assert sorted(change["items"]) == ["a", "b"]
+
+
+def test_a_watched_pattern_is_tested_however_long_or_rare():
+    sessions = [["a", "b", "c"] if n % 20 == 0 and n > 9000 else ["c", "b", "a"] for n in range(10_000)]
+    found = changes(Miner(watch=["a b c"], min_support=0.5).extend(sessions)[-1])
+    assert (["a", "b", "c"], "up") in [(one["items"], one["direction"]) for one in found]
+
+
+def test_steady_traffic_seldom_reports_anything():
+    snapshots = Miner(window=2000, step=200, watch=["cart !checkout"]).extend(shop_sessions(80_000))
+    assert sum(bool(changes(snapshot)) for snapshot in snapshots) <= len(snapshots) / 50
+
+
+@given(st.integers(2, 300), st.data())
+def test_the_chance_is_fishers(sessions, data):
+    newest, count = data.draw(st.integers(1, sessions // 2)), data.draw(st.integers(0, sessions))
+    recent = data.draw(st.integers(max(0, count + newest - sessions), min(count, newest)))
+    ways = [math.comb(count, some) * math.comb(sessions - count, newest - some) for some in range(newest + 1)]
+    exact = min(1, 2 * min(sum(ways[: recent + 1]), sum(ways[recent:])) / sum(ways))
+    found = chance_of(recent, count, newest, sessions)
+    assert found == pytest.approx(exact, rel=1e-6) or (found == 1 and exact > 0.02)
+
+
+@given(st.integers(0, 2**32), st.sampled_from(["informative", "nsp-ds"]))
+@settings(max_examples=40)
+def test_each_change_has_the_counts_of_its_window(seed, negation):
+    rng = random.Random(seed)
+    moods = [[rng.choices("abcde", k=rng.randint(1, 5)) for _ in range(4)] for _ in range(2)]
+    moods[1][:2] = [session[::-1] for session in moods[0][:2]]
+    sessions = [rng.choice(moods[number >= 500]) for number in range(600)]
+    miner = Miner(window=400, step=100, min_items=1, negation=negation, watch=["a !b c"])
+    found = changes(miner.extend(sessions)[-1])
+    assert [one["score"] for one in found] == sorted((one["score"] for one in found), reverse=True)
+    for change in found:
+        held = [
+            set(change["items"]) <= set(one)
+            if change["kind"] == "itemset"
+            else contains(one, steps_of(change), negation == "nsp-ds")
+            for one in sessions[200:]
+        ]
+        assert (change["count"], change["recent_count"]) == (sum(held), sum(held[-100:]))
+        assert change["earlier_support"] == pytest.approx(sum(held[:-100]) / 300)

@@ -1,0 +1,101 @@
+"""The papers' sections, which list just what the searches found."""
+
+import math
+
+from clickmine.mining.counts import Counts
+from clickmine.mining.encoder import FoundSection, Layout
+from clickmine.mining.search.query import ANY_ITEM, TOLERANCE
+from clickmine.mining.search.results import CAPPED, COMPLETE, Found
+from clickmine.model.pattern import packed_step
+from clickmine.model.snapshot.rows import Itemset, NegativeSequence, Sequence
+from clickmine.model.snapshot.section import PageList, R, Section
+from clickmine.model.snapshot.snapshot import Snapshot
+
+
+class FrequentItems(Section[Itemset], frozen=True):
+    """Single items."""
+
+    name = "frequent_items"
+    title = "Items"
+
+    def page_lists(self, snapshot: Snapshot) -> list[PageList]:
+        return [PageList(self.title, self.patterns, "The bar is the item's share of all sessions.", order=4)]
+
+
+class Searched(Section[R], frozen=True):
+    """The result of a search."""
+
+
+class Itemsets(Searched[Itemset], frozen=True):
+    """Closed itemsets, their items sorted."""
+
+    name = "itemsets"
+    title = "Done together"
+
+    def page_lists(self, snapshot: Snapshot) -> list[PageList]:
+        meaning = "Items of one session, in any order. The bar is their share of all sessions."
+        return [PageList(self.title, self.patterns, meaning, order=2)]
+
+
+class Sequences(Searched[Sequence], frozen=True):
+    """Steps in order."""
+
+    name = "sequences"
+    title = "Done in order"
+
+    def page_lists(self, snapshot: Snapshot) -> list[PageList]:
+        meaning = (
+            "Steps in this order, with any clicks between. The bar is the share that went on to the last step; "
+            "the tick is that step's share of all sessions."
+        )
+        return [PageList("Paths", self.patterns, meaning, order=1)]
+
+
+class NegativeSequences(Searched[NegativeSequence], frozen=True):
+    """Sequences with an absent step."""
+
+    name = "negative_sequences"
+    title = "Not done (!item is a step that is absent)"
+
+    def page_lists(self, snapshot: Snapshot) -> list[PageList]:
+        drop_offs = [row for row in self.patterns if is_drop_off(row, snapshot.settings.goals)]
+        others = [row for row in self.patterns if not is_drop_off(row, snapshot.settings.goals)]
+        meaning = (
+            "A step is missing more often than its baseline suggests, or it is a goal. The bar is the share of the "
+            "sessions that took the other steps; the tick is the baseline."
+        )
+        usual = "A step is missing, but no more often than its baseline suggests."
+        return [PageList("Drop-offs", drop_offs, meaning, order=0), PageList("Other absences", others, usual, order=3)]
+
+
+def is_drop_off(row: Sequence, goals: tuple[str, ...]) -> bool:
+    """An absence that is no commoner than in the whole window is no drop-off, unless it is a goal's."""
+    lacks_goal = any(row.items[place] in goals for place in row.absent)
+    return lacks_goal or (bool(row.absent) and row.confidence > row.baseline + 1e-6)  # both shares are rounded
+
+
+def _section(counts: Counts, found: Found, *, with_base: bool = False) -> FoundSection:
+    settings, window = counts.settings, counts.query.window
+    half_below = math.ceil(settings.min_support * window.count * TOLERANCE) if settings.threshold == "tdmcs" else 0
+    return FoundSection(found, counts.ranked, Layout(window, half_below, with_base))
+
+
+def frequent_items(counts: Counts) -> FoundSection:
+    (rows, steps, _), query = counts.items, counts.query
+    if query.containing != ANY_ITEM:
+        rows = rows[steps[rows["first"]] == packed_step(query.ranks[query.containing], False)]
+    return _section(
+        counts, Found(rows[: query.max_patterns], steps, CAPPED if len(rows) > query.max_patterns else COMPLETE)
+    )
+
+
+def itemsets(counts: Counts) -> FoundSection:
+    return _section(counts, counts.itemsets)
+
+
+def sequences(counts: Counts) -> FoundSection:
+    return _section(counts, counts.sequences, with_base=True)
+
+
+def negative_sequences(counts: Counts) -> FoundSection:
+    return _section(counts, counts.negative_sequences, with_base=True)

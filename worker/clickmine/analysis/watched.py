@@ -1,0 +1,43 @@
+"""The section `watched`."""
+
+import numpy as np
+
+from clickmine.mining.counts import Counts
+from clickmine.mining.watch import WatchedCount
+from clickmine.model.figures import baseline_of
+from clickmine.model.pattern import absent_places, items_of, packed_step
+from clickmine.model.snapshot.rows import Sequence
+from clickmine.model.snapshot.section import PageList, Section
+from clickmine.model.snapshot.snapshot import Snapshot
+
+
+class Watched(Section[Sequence], frozen=True):
+    """The patterns of the watch setting, in its order, frequent or not."""
+
+    name = "watched"
+    title = "Watched"
+    always_whole = True
+
+    def page_lists(self, snapshot: Snapshot) -> list[PageList]:
+        return [PageList(self.title, self.patterns, order=1, above_tabs=True)]
+
+
+def _row(counts: Counts, counted: WatchedCount) -> Sequence:
+    steps, query, ids = counted.pattern.steps, counts.query, counts.window.vocabulary
+    packed = np.array([packed_step(query.ranks[ids[step.item]], step.absent) for step in steps])
+    figures = counts.figures(counted.amount, counted.base_count)
+    return Sequence(
+        items=items_of(steps),
+        absent=absent_places(steps),
+        count=counted.amount.count,
+        support=figures.support,
+        decayed_support=figures.decayed_support,
+        score=figures.score,
+        base_count=counted.base_count,
+        confidence=figures.confidence,
+        baseline=baseline_of(packed, query.item_counts, query.window.count, watched=True),
+    )
+
+
+def find(counts: Counts) -> Watched:
+    return Watched(truncated=False, patterns=[_row(counts, one) for one in counts.watched if counts.query.window.count])

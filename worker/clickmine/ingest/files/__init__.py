@@ -1,0 +1,1 @@
+"""Users' files. Start at click_file.py."""

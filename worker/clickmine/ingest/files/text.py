@@ -1,0 +1,29 @@
+"""A text file's lines."""
+
+from collections.abc import Iterator
+from itertools import chain
+from typing import IO
+
+from clickmine.ingest.records.decoder import MAX_RECORD_BYTES
+from clickmine.model.errors import ClickmineError
+
+SEPARATORS = "\t,;|"
+_CHUNK_BYTES = 1 << 20
+_SAMPLE_LINES = 200
+
+
+class Lines:
+    """They can be read once, in chunks. The first few can be looked at beforehand."""
+
+    def __init__(self, text: IO[str], name: str) -> None:
+        self._text, self.name = text, name
+        rest = self._read()
+        first = next(rest, [])
+        self.sample, self.chunks = first[:_SAMPLE_LINES], chain([first], rest)
+
+    def _read(self) -> Iterator[list[str]]:
+        while block := self._text.read(_CHUNK_BYTES):
+            rest = self._text.readline(MAX_RECORD_BYTES)
+            if len(rest) == MAX_RECORD_BYTES or "\0" in block:
+                raise ClickmineError(f"{self.name} is not UTF-8 text with lines under {MAX_RECORD_BYTES >> 20} MiB")
+            yield (block + rest).removesuffix("\n").split("\n")

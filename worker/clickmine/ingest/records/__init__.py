@@ -1,0 +1,1 @@
+"""The values of Kafka records, and lines of JSON."""

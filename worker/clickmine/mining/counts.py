@@ -1,0 +1,35 @@
+"""All that was counted of one window: what the sections of its snapshot are made from."""
+
+from typing import NamedTuple
+
+from clickmine.mining.ranked_items import RankedItems
+from clickmine.mining.search.query import Query
+from clickmine.mining.search.results import Found
+from clickmine.mining.watch import Watch, WatchedCount
+from clickmine.mining.window import Window
+from clickmine.model.figures import Amount, Figures, figures_of
+from clickmine.model.mining_settings import MiningSettings
+from clickmine.model.pattern import Step, Steps, is_absent, rank_of
+
+
+class Counts(NamedTuple):
+    """Valid until the window next moves. Only `ranked` and each `Found` may be kept."""
+
+    settings: MiningSettings
+    window: Window
+    query: Query  # has the window's amount, the thresholds, and every item's total
+    ranked: RankedItems
+    items: Found  # all that are frequent, whatever the cap and `containing`
+    itemsets: Found
+    sequences: Found
+    negative_sequences: Found
+    watch: Watch
+    watched: list[WatchedCount]
+
+    def steps_of(self, found: Found, row: int) -> Steps:
+        packed = found.steps[found.rows[row]["first"] : found.rows[row]["end"]].tolist()
+        return tuple(Step(self.ranked.names[rank_of(step)], is_absent(step)) for step in packed)
+
+    def figures(self, amount: Amount, base_count: int = 0) -> Figures:
+        """Of a pattern in so many sessions. Its score is its decayed support."""
+        return figures_of(amount, amount.weight, base_count, self.query.window)

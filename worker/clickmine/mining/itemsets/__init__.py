@@ -1,0 +1,1 @@
+"""The search for closed itemsets. Start at search.py."""

@@ -1,0 +1,138 @@
+"""Keeping the bitmaps and the table of pairs in step with a window."""
+
+import numpy as np
+
+from clickmine.mining.decay import write_weights
+from clickmine.mining.itemsets.bitmaps import NO_BITMAP, Bitmaps, lacks_bitmaps, set_bits, shift_words
+from clickmine.mining.itemsets.pairs import FEW_BITMAPS, PairTable, add_sessions
+from clickmine.mining.search.query import Query, is_frequent
+from clickmine.mining.slide import Slide
+from clickmine.mining.window import HeldSessions, Span, Window
+from clickmine.native.jit import Array, with_room
+
+MOST_BITMAPS = 3072
+_BYTES_A_CLICK, _FREE_BYTES = 32, 48 << 20
+_CLOSE_WEIGHTS = 0.75  # of a word's first session to its last; also keeps the sum of their bounds within 63 bits
+_NO_ITEMS = np.zeros(0, np.int32)
+
+
+class BitmapIndex:
+    """An item gets its bitmap when it nears the threshold, and keeps it until the index starts over."""
+
+    def __init__(self, window: Window) -> None:
+        self._window = window
+        self.table = PairTable()
+        self.origin = 0  # the number of the session at the first bit
+        self.starts = 0  # how often it has started over
+        self._bits = np.zeros((0, 0), np.int64)
+        self._of_item = self._items = _NO_ITEMS
+        self._weights = self._heaviest = np.zeros(0, np.int64)
+
+    @property
+    def bitmaps(self) -> Bitmaps:
+        return Bitmaps(self._bits, self._of_item, self._items, self._weights, self._heaviest)
+
+    @property
+    def nbytes(self) -> int:
+        return sum(part.nbytes for part in (self._bits, self.table.pairs.sums, self._weights, self._of_item))
+
+    def follow(self, slide: Slide) -> None:
+        self._slide = slide
+        if slide.afresh:
+            self._items = _NO_ITEMS
+        if not len(self._items):
+            return
+        if slide.after.end - self.origin > 64 * self._bits.shape[1]:
+            self._move_origin(slide.before.first, len(self._bits))
+        self._weigh_from(slide.entering.first)
+        self._fit_ids()
+        self._add(slide.leaving, sign=-1)
+        self._add(slide.entering)
+
+    def rescale(self, query: Query) -> None:
+        if (
+            self.table.rescale(query, self._slide, empty=not len(self._items))
+            and len(self._items)
+            and self.table.in_use
+        ):
+            self.table.clear(len(self._bits), query, self._slide)
+            self._add(self._slide.after)
+
+    def cover(self, query: Query) -> bool:
+        """Give every frequent item a bitmap. Returns False, and keeps none, if they don't all fit."""
+        if (not len(self._items) or lacks_bitmaps(self._of_item, query)) and not self._give_bitmaps(query):
+            self._start_over(0, query)
+            return False
+        if self.table.in_use:
+            self.table.fit_bar(len(self._items), query, self._slide)
+        return True
+
+    def _add(self, span: Span, sign: int = 1, first_bitmap: int = 0) -> None:
+        window, places = self._window, span.counted_from(self.origin)
+        held = HeldSessions(window.clicks, window.starts, window.base - self.origin)
+        if self.table.in_use:
+            add_sessions(self.table.pairs, self.bitmaps, held, places, sign, first_bitmap)
+        elif sign > 0 and len(self._items):
+            set_bits(self.bitmaps, held, places)
+
+    def _fit_ids(self) -> None:
+        if (missing := len(self._window.vocabulary.names) - len(self._of_item)) > 0:
+            more = np.full(missing + len(self._of_item) // 2, NO_BITMAP, np.int32)
+            self._of_item = np.concatenate([self._of_item, more])
+
+    def _give_bitmaps(self, query: Query) -> bool:
+        """To the nearly frequent items too, so that this is seldom needed."""
+        self._fit_ids()
+        totals = query.totals.take(query.ids).view(np.recarray)
+        frequent: Array = is_frequent(query, totals)  # type: ignore[assignment]
+        nearness = np.minimum(totals["weight"] / query.min_weight, totals["count"] / query.min_count)
+        near = np.flatnonzero(nearness >= 2 / 3)
+        near = near[np.lexsort((-nearness[near], ~frequent[near]))]
+        new, first_bitmap = near[self._of_item[query.ids[near]] == NO_BITMAP], len(self._items)
+        room, most = len(self._bits) - first_bitmap, self._most_bitmaps()
+        if len(near) * 9 // 8 > most:  # keep room for those that become frequent
+            new = new[: max(np.count_nonzero(frequent[new]), room // 2)]
+        if not first_bitmap or len(new) > room:
+            if (needed := np.count_nonzero(frequent)) > most:
+                return False
+            new, first_bitmap = near[: (needed + most) // 2], 0
+            self._start_over(min(most, (len(new) * 4 // 3 // FEW_BITMAPS + 1) * FEW_BITMAPS), query)
+        self._of_item[query.ids[new]] = np.arange(first_bitmap, first_bitmap + len(new))
+        self._items = np.concatenate([self._items, query.ids[new]])
+        self._add(self._slide.after, first_bitmap=first_bitmap)
+        return True
+
+    def _most_bitmaps(self) -> int:
+        span = self._slide.after
+        fitting = 4 * (_FREE_BYTES + _BYTES_A_CLICK * self._window.click_count(span)) // (span.sessions + 1)
+        return max(1, min(fitting, MOST_BITMAPS) // FEW_BITMAPS) * FEW_BITMAPS
+
+    def _start_over(self, bitmaps: int, query: Query) -> None:
+        self.starts += 1
+        self.table.clear(bitmaps, query, self._slide)
+        self._bits, self._items, self.origin = np.zeros((0, 0), np.int64), _NO_ITEMS, self._slide.after.first
+        self._of_item[:] = NO_BITMAP
+        self._move_origin(self.origin, bitmaps)
+        self._weigh_from(self.origin)
+
+    def _move_origin(self, first: int, bitmaps: int) -> None:
+        """Drop the words before a session, and leave room for half as many sessions again."""
+        gone, weights = (first - self.origin) // 64, self._slide.weights
+        old, self.origin = self._bits, self.origin + 64 * gone
+        words = 3 * (self._slide.after.end - self.origin) // 128 + 2
+        if words > old.shape[1]:
+            self._bits = np.zeros((bitmaps, words * 9 // 8 | 1), np.int64)  # odd, to spread them over the cache
+        shift_words(old[: len(self._items)], self._bits, gone)
+        if weights.decays:
+            self._weights = with_room(self._weights[64 * gone :], 64 * self._bits.shape[1])
+        if weights.decays and weights.fine[63] > _CLOSE_WEIGHTS:
+            self._heaviest = with_room(self._heaviest[gone:], self._bits.shape[1])
+
+    def _weigh_from(self, first: int) -> None:
+        """The words from that of a session to that of the newest."""
+        slide, origin = self._slide, self.origin
+        if slide.weights.decays:
+            low, high = (first - origin) // 64, -(-(slide.after.end - origin) // 64)
+            write_weights(slide.weights, origin + 64 * low, weights := self._weights[64 * low : 64 * high])
+            if len(self._heaviest):
+                self._heaviest[low:high] = weights[63::64]

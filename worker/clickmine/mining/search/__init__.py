@@ -1,0 +1,1 @@
+"""What the two searches share: the query, the best-first order, and the form of their results."""

@@ -1,0 +1,1 @@
+"""The search for positive and negative sequences. Start at search.py."""

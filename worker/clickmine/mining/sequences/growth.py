@@ -1,0 +1,168 @@
+"""Growing positive and negative sequences best first: the patterns of nsp-DS (Zhang, Ren and Dong).
+
+The best candidate is *listed* if it qualifies, and then *opened*: its node is found, and scanned if the tree knows too
+little. Its extensions down to a *floor* are offered as candidates, and it is *deferred* for the lighter ones.
+"""
+
+from clickmine.mining.matching import GAP, KINDS, LATER, NEXT, REST, edge_of, is_absence, item_of, kind_of
+from clickmine.mining.search.frontier import EMPTY_PATTERN, begin, next_ties_with, out_of_effort, pop, push
+from clickmine.mining.search.query import ANY_ITEM, is_frequent
+from clickmine.mining.search.results import CAPPED, COMPLETE, GAVE_UP, add_row, clear, room_for_steps
+from clickmine.mining.sequences.offers import (
+    Opened,
+    find_relaxations,
+    is_exempt,
+    names,
+    offer_exempt_absences,
+    offer_extensions,
+)
+from clickmine.mining.sequences.rules import INFORMATIVE, NSP_DS, POSITIVE, kinds_needed
+from clickmine.mining.sequences.state import NO_CEILING, NO_NODE, Context, Growth, extension_of, rescan
+from clickmine.mining.sequences.tree import NO_EXTENSION, NO_MAJORITY, ROOT, child_under, find_extension
+from clickmine.model.figures import baseline_of
+from clickmine.model.pattern import packed_step
+from clickmine.native.jit import Array, device, kernel, wide
+
+
+@device
+def _write_path(growth: Growth, number: int, path: Array) -> None:
+    for at in range(len(path) - 1, -1, -1):
+        path[at], number = growth.sequences[number].edge, growth.frontier.candidates[number].parent
+
+
+@device
+def _count_of_present_steps(context: Context, path: Array, floor: int) -> int:
+    node, at = ROOT, NO_EXTENSION
+    for edge in path:
+        if not is_absence(edge):
+            if at != NO_EXTENSION:
+                node = child_under(context.tree, node, at, context.rules.now)
+            at = extension_of(context, node, edge_of(item_of(edge), NEXT), floor)
+    return context.query.window.count if at == NO_EXTENSION else wide(context.tree.extensions[at].count)
+
+
+@device
+def _list(context: Context, number: int, path: Array) -> None:
+    growth, query = context.growth, context.query
+    candidate, first = growth.frontier.candidates[number], room_for_steps(growth.results, len(path))
+    steps = growth.results.steps[first : first + len(path)]
+    for at in range(len(path)):
+        steps[at] = packed_step(query.ranks[item_of(path[at])], is_absence(path[at]))
+        if kind_of(path[at]) == GAP:
+            steps[at - 1], steps[at] = steps[at], steps[at - 1]
+    base_count = wide(growth.frontier.candidates[candidate.parent].count)
+    if growth.sequences[number].absences:
+        base_count = _count_of_present_steps(context, path, candidate.score)
+    baseline = baseline_of(steps, query.item_counts, query.window.count, False)
+    add_row(growth.results, candidate, first, first + len(path), base_count, baseline)
+
+
+@device
+def _weight_with_wanted_item(context: Context, node: int, kinds: int) -> int:
+    """Of a node's heaviest extension by the item of `containing`."""
+    heaviest = 0
+    for kind in range(NEXT, GAP + 1):
+        at = find_extension(context.tree, node, edge_of(context.query.containing, kind))
+        if at != NO_EXTENSION and kinds >> kind & 1:
+            heaviest = max(heaviest, context.tree.extensions[at].weight)
+    return heaviest
+
+
+@device
+def _open(context: Context, number: int, path: Array) -> int:
+    """Find a candidate's node, and scan it if need be. Returns the floor."""
+    tree, growth, query, rules = context.tree, context.growth, context.query, context.rules
+    candidate, sequence = growth.frontier.candidates[number], growth.sequences[number]
+    if sequence.node == NO_NODE:
+        above = growth.sequences[candidate.parent].node
+        sequence.node = child_under(tree, above, find_extension(tree, above, sequence.edge), rules.now)
+    node, kinds = tree.nodes[sequence.node], kinds_needed(tree, sequence.node, rules.mode)
+    # A pattern below must still add the wanted item, so it scores no more than that item's extensions here.
+    awaits_item = query.containing != ANY_ITEM and not names(path, query.containing)
+    awaits_item = awaits_item and rules.mode != NSP_DS and not is_exempt(context, query.containing)
+    floor = rules.expected_cut if rules.expected_cut <= candidate.score else candidate.score // 2
+    floor = query.min_weight if awaits_item else max(query.min_weight, floor)
+    may_lack_some = node.kinds & kinds != kinds or node.bound >= (query.min_weight if awaits_item else candidate.score)
+    stale_majority = rules.mode == INFORMATIVE and node.unlike != NO_MAJORITY and node.scanned_at != rules.now
+    if may_lack_some or stale_majority:
+        rescan(context, wide(sequence.node), floor)
+    if awaits_item:
+        candidate.score = min(candidate.score, _weight_with_wanted_item(context, sequence.node, kinds))
+    return int(max(floor, node.bound + 1))
+
+
+@device
+def _cost_of_opening(context: Context, number: int) -> float:
+    """Roughly that of a scan, whether or not one was needed."""
+    candidate, sessions = context.growth.frontier.candidates[number], context.query.window.count
+    node, width = context.tree.nodes[context.growth.sequences[number].node], 16
+    for extension in context.tree.extensions[node.first : node.end]:
+        width += extension.weight >= max(candidate.score, context.query.min_weight)
+    return float(width * (1 + 64 * (candidate.count / sessions) * (context.distinct.sizes.live / sessions)))
+
+
+@device
+def _too_few_items(context: Context, number: int, path: Array) -> bool:
+    """Whether no pattern below can reach `min_items`."""
+    query, sequence = context.query, context.growth.sequences[number]
+    node = context.tree.nodes[sequence.node]
+    if sequence.items >= query.min_items or node.bound >= query.min_weight or kind_of(sequence.edge) == LATER:
+        return False
+    items = sequence.items + len(context.rules.exempt)
+    for extension in context.tree.extensions[node.first : node.end]:
+        items += is_frequent(query, extension) and not names(path, item_of(extension.edge))
+    return bool(items < query.min_items)
+
+
+@device
+def _extend(context: Context, number: int, path: Array, floor: int) -> None:
+    """Offer a candidate's extensions down to the floor, and defer it for the rest."""
+    growth = context.growth
+    opened = Opened(number, path, growth.relaxations[: find_relaxations(context, path, floor)], floor)
+    heaviest_left = offer_extensions(context, opened)
+    if context.rules.mode != POSITIVE:
+        heaviest_left = max(heaviest_left, offer_exempt_absences(context, opened))
+    candidate = growth.frontier.candidates[number]
+    growth.sequences[number].ceiling, candidate.score = floor - 1, min(candidate.score, heaviest_left)
+    if candidate.score >= context.query.min_weight:
+        push(growth.frontier, number)
+
+
+@device
+def _begin(context: Context) -> None:
+    begin(context.growth.frontier, context.query, len(context.query.ids) * KINDS)
+    clear(context.growth.results)
+    root = context.growth.sequences[EMPTY_PATTERN]
+    root.node, root.ceiling, root.to_list, root.barren = ROOT, NO_CEILING, False, False
+    root.edge = root.items = root.absences = 0
+
+
+@kernel
+def grow_sequences(context: Context) -> int:
+    """Returns the outcome. Raises TreeFull, TallyFull or SearchFull, and leaves the tree sound."""
+    growth, frontier, query = context.growth, context.growth.frontier, context.query
+    _begin(context)
+    while frontier.progress.queued:
+        number = pop(frontier)
+        candidate, sequence = frontier.candidates[number], growth.sequences[number]
+        path = growth.path[: candidate.depth]
+        _write_path(growth, number, path)
+        if sequence.to_list:
+            if growth.results.used.rows == query.max_patterns:
+                return CAPPED
+            _list(context, number, path)
+            sequence.to_list = False
+            if candidate.depth == context.rules.max_length or kind_of(sequence.edge) == REST:
+                continue
+            if next_ties_with(frontier, candidate.score):
+                # Shorter patterns that tie come first, and may fill the section before this one is scanned.
+                candidate.shortest = candidate.depth + 1
+                push(frontier, number)
+                continue
+        floor = _open(context, number, path)
+        if sequence.barren and out_of_effort(frontier, query, _cost_of_opening(context, number)):
+            return GAVE_UP
+        sequence.barren = False
+        if candidate.score >= query.min_weight and not _too_few_items(context, number, path):
+            _extend(context, number, path, floor)
+    return COMPLETE

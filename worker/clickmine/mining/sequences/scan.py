@@ -1,0 +1,156 @@
+"""Counting one node of the tree afresh, from the whole window."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from clickmine.mining.matching import GAP, KINDS, LATER, NEXT, NO_MATCH, edge_of, follow, item_of, kind_of
+from clickmine.mining.search.query import Query
+from clickmine.mining.sequences.distinct_sessions import DistinctSessions, bitmap_of
+from clickmine.mining.sequences.majority import weight_unlike_majority
+from clickmine.mining.sequences.rules import INFORMATIVE, Rules, kinds_needed
+from clickmine.mining.sequences.tally import (
+    ANY_CLICK,
+    END,
+    FIRST_PROJECTION,
+    Tally,
+    include,
+    prepend,
+    tally_projections,
+)
+from clickmine.mining.sequences.tree import NO_CHILD, NO_MAJORITY, ROOT, Tree, TreeFull
+from clickmine.model.figures import Amount
+from clickmine.native.bits import trailing_zeros, without_lowest_bit
+from clickmine.native.jit import Array, Record, device, large_device, unsigned, wide
+from clickmine.native.sorting import sort
+
+_BAND = 4  # extensions are kept down to this fraction of the weight that matters, so most steps need no scan
+
+
+class ScanSpace(NamedTuple):
+    path: Array  # the node's, at its end
+    bitmaps: Array  # one for each present step of that
+    repeats: Array  # by item id: how often the path has named it so far
+    required: Array  # by edge: whether its extension is kept however light; all false between scans
+    spare: Array  # for sorting edges
+
+    @staticmethod
+    def with_room(items: int, depth: int) -> "ScanSpace":
+        return ScanSpace(
+            path=np.empty(depth, np.int32),
+            bitmaps=np.empty(depth, np.uint32),
+            repeats=np.empty(items, np.int32),
+            required=np.zeros(items * KINDS, bool),
+            spare=np.empty(items * KINDS, np.int32),
+        )
+
+
+@device
+def _write_path(tree: Tree, number: int, out: Array) -> int:
+    """At the end of `out`. Returns where it starts."""
+    start = len(out)
+    while number != ROOT:
+        start -= 1
+        out[start], number = tree.nodes[number].edge, tree.nodes[number].parent
+    return start
+
+
+@device
+def _list_bitmaps(distinct: DistinctSessions, path: Array, space: ScanSpace) -> int:
+    """Those that every session with a path is in."""
+    count = 0
+    for edge in path:
+        space.repeats[item_of(edge)] = 0
+    for edge in path:
+        if kind_of(edge) != GAP:
+            space.bitmaps[count] = bitmap_of(distinct, item_of(edge), space.repeats[item_of(edge)])
+            space.repeats[item_of(edge)] += 1
+            count += 1
+    return count
+
+
+@device
+def _project(distinct: DistinctSessions, tally: Tally, path: Array, bitmaps: Array) -> int:
+    """List the window's distinct sessions that match a path."""
+    tally.progress.projections, head = FIRST_PROJECTION, END
+    for word in range((distinct.sizes.sessions + 63) >> 6):
+        bits = distinct.live[word]
+        for bitmap in bitmaps:
+            bits &= distinct.bitmaps[bitmap, word]
+        while bits:
+            session, bits = distinct.sessions[unsigned(64 * word + trailing_zeros(bits))], without_lowest_bit(bits)
+            cursor = follow(distinct.clicks, path, wide(session.start), wide(session.end))
+            if cursor.rest != NO_MATCH:
+                head = prepend(tally, head, Amount(wide(session.count), session.weight), cursor, session.end)
+    return head
+
+
+@device
+def _require(tally: Tally, space: ScanSpace, edge: int) -> None:
+    include(tally, edge)
+    space.required[edge] = True
+
+
+@device
+def _choose_edges(tally: Tally, space: ScanSpace, least_weight: int) -> int:
+    """Leave, in the tally's list, the edges that get an extension, in order. Returns the heaviest of the others."""
+    kept = bound = 0
+    for edge in tally.edges[: tally.progress.edges]:
+        if tally.counters[edge].weight >= least_weight or space.required[edge] or edge == ANY_CLICK:
+            tally.edges[kept] = edge
+            kept += 1
+        else:
+            bound = max(bound, tally.counters[edge].weight)
+        space.required[edge] = False
+    tally.progress.edges = kept
+    sort(tally.edges[:kept], space.spare)
+    return bound
+
+
+@device
+def _replace_extensions(tree: Tree, tally: Tally, node: Record) -> None:
+    """With those of the tally's list. Each keeps its child."""
+    first, end, old = tree.sizes.extensions, tree.sizes.extensions + tally.progress.edges, node.first
+    if end > len(tree.extensions):
+        raise TreeFull
+    for at in range(first, end):
+        extension, edge = tree.extensions[at], tally.edges[at - first]
+        while old < node.end and tree.extensions[old].edge < edge:
+            old += 1
+        extension.edge, extension.count, extension.weight = (
+            edge,
+            tally.counters[edge].count,
+            tally.counters[edge].weight,
+        )
+        had_it = old < node.end and tree.extensions[old].edge == edge
+        extension.child = tree.extensions[old].child if had_it else NO_CHILD
+    node.first, node.end, tree.sizes.extensions = first, end, end
+
+
+@large_device
+def scan(
+    tree: Tree,
+    distinct: DistinctSessions,
+    tally: Tally,
+    space: ScanSpace,
+    query: Query,
+    rules: Rules,
+    number: int,
+    floor: int,
+) -> None:
+    """The node's bound ends below `floor`, and it keeps each extension that a running search may still want."""
+    node, path = tree.nodes[number], space.path[_write_path(tree, number, space.path) :]
+    kinds = node.kinds | kinds_needed(tree, number, rules.mode)
+    head = _project(distinct, tally, path, space.bitmaps[: _list_bitmaps(distinct, path, space)])
+    amount = tally_projections(distinct, tally, head, kinds)
+    for extension in tree.extensions[node.first : node.end]:
+        if extension.child != NO_CHILD or extension.weight >= query.min_weight:
+            _require(tally, space, wide(extension.edge))
+    for item in rules.exempt:
+        _require(tally, space, edge_of(item, GAP if kind_of(node.edge) == LATER else NEXT))
+    bound = _choose_edges(tally, space, floor // _BAND)
+    _replace_extensions(tree, tally, node)
+    node.count, node.weight, node.bound = amount.count, amount.weight, bound
+    node.kinds, node.scanned_at, node.unlike = kinds, rules.now, NO_MAJORITY
+    if rules.mode == INFORMATIVE and node.end - node.first >= 2:
+        node.unlike = weight_unlike_majority(distinct.clicks, query, tally.projections, head, amount.weight)

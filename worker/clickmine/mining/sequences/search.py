@@ -1,0 +1,96 @@
+"""What the search for sequences keeps between steps: the window's distinct sessions, and a prefix tree over them."""
+
+import numpy as np
+
+from clickmine.mining.search.cut import CutGuess
+from clickmine.mining.search.query import UNLIMITED, Query
+from clickmine.mining.search.results import NOTHING, Found, SearchFull
+from clickmine.mining.sequences.distinct_sessions import DistinctSessions, slide_distinct
+from clickmine.mining.sequences.growth import grow_sequences
+from clickmine.mining.sequences.rules import INFORMATIVE, NSP_DS, POSITIVE, Rules
+from clickmine.mining.sequences.state import WORKSPACE, Context
+from clickmine.mining.sequences.tally import TallyFull
+from clickmine.mining.sequences.tree import Tree, TreeFull
+from clickmine.mining.sequences.update import update
+from clickmine.mining.slide import Slide
+from clickmine.mining.window import Span, Window
+from clickmine.model.mining_settings import MiningSettings
+from clickmine.native.jit import Array
+
+_NO_ITEMS = np.zeros(0, np.int32)
+
+
+class SequenceSearch:
+    """At each snapshot, `follow` brings the counts up to date, and each `find_` lists one section from them."""
+
+    def __init__(self, window: Window, settings: MiningSettings) -> None:
+        self._window, self._settings, self._max_length = window, settings, settings.max_length or UNLIMITED
+        goals = settings.goals if settings.negation == "informative" else ()
+        self._goals = np.array(sorted(set(map(window.vocabulary.keep, goals))), np.int32)
+        self._tree, self._distinct = Tree.with_room(), DistinctSessions.with_room(1, 1, 1)
+        self._positive_cut, self._negative_cut = CutGuess(), CutGuess()
+
+    @property
+    def nbytes(self) -> int:
+        return sum(array.nbytes for array in (*self._tree, *self._distinct))
+
+    @property
+    def _used_since(self) -> int:
+        """Keeping a node for half a window costs about as much as scanning it again."""
+        return self._window.total - max(self._window.size // 2, self._settings.step)
+
+    def follow(self, slide: Slide) -> None:
+        WORKSPACE.fit(items=len(self._window.vocabulary.names))
+        if slide.afresh:
+            self._tree.clear_counts()
+        if slide.afresh or not self._has_room(slide):
+            self._make_distinct_anew(slide)
+        self._slide_distinct(slide)
+        WORKSPACE.fit(longest_session=int(self._distinct.sizes["longest"]))
+        try:
+            update(self._tree, self._distinct, WORKSPACE.tally, WORKSPACE.visits, self._used_since)
+        except TallyFull:
+            WORKSPACE.grow_tally()
+            self._tree = Tree.with_room()
+
+    def _has_room(self, slide: Slide) -> bool:
+        distinct = self._distinct
+        sessions = max(distinct.sizes["sessions"] + slide.entering.sessions, slide.after.sessions)
+        clicks = distinct.sizes["clicks"] + self._window.click_count(slide.entering)
+        return bool(sessions <= len(distinct.sessions) and clicks <= len(distinct.clicks))
+
+    def _make_distinct_anew(self, slide: Slide) -> None:
+        """As they were before the slide."""
+        window, both = self._window, Span(slide.before.first, slide.after.end)
+        self._distinct = DistinctSessions.with_room(
+            sessions=2 * both.sessions + 1, clicks=2 * window.click_count(both) + 1, items=len(window.vocabulary) + 1
+        )
+        self._slide_distinct(Slide.from_empty(slide.before, slide.weights))
+
+    def _slide_distinct(self, slide: Slide) -> None:
+        slide_distinct(self._distinct, self._window.held, slide, self._max_length, WORKSPACE.later_clicks)
+
+    def find_positive(self, query: Query) -> Found:
+        return self._find(query, POSITIVE, _NO_ITEMS, self._positive_cut)
+
+    def find_negative(self, query: Query) -> Found:
+        if self._settings.negation == "informative":
+            return self._find(query, INFORMATIVE, self._goals, self._negative_cut)
+        if self._settings.negation == "nsp-ds":
+            return self._find(query, NSP_DS, query.ids, self._negative_cut)
+        return NOTHING
+
+    def _find(self, query: Query, mode: int, exempt: Array, cut: CutGuess) -> Found:
+        rules, space = Rules(mode, self._max_length, exempt, cut.expected(query), self._window.total), WORKSPACE
+        while True:  # a repeated search finds its earlier scans in the tree
+            try:
+                context = Context(self._tree, self._distinct, space.tally, space.scan_space, space.growth, query, rules)
+                found = space.growth.results.found(grow_sequences(context), in_order=True)
+                cut.learn(query, found)
+                return found
+            except TreeFull:
+                self._tree = self._tree.regrown(self._used_since)
+            except TallyFull:
+                space.grow_tally()
+            except SearchFull:
+                space.grow_search()

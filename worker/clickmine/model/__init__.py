@@ -1,0 +1,1 @@
+"""What all other packages share: sessions, patterns, their figures, settings, the snapshot and errors."""

@@ -1,0 +1,1 @@
+"""A snapshot, its sections and their rows, as types, as JSON and as text."""

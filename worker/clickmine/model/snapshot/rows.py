@@ -1,0 +1,103 @@
+"""What sections list. A row's fields are those of its JSON, in order, and their descriptions go into the schema."""
+
+from typing import TYPE_CHECKING, Annotated, ClassVar, NamedTuple
+
+import msgspec
+from msgspec import UNSET, Meta, UnsetType
+
+from clickmine.model.pattern import Step, Steps
+from clickmine.model.pattern_syntax import spell
+
+Count = Annotated[int, Meta(ge=0)]
+Share = Annotated[float, Meta(ge=0, le=1)]
+Absent = Annotated[list[Count], Meta(description="Indexes into items of the steps that are absent.", min_length=1)]
+PatternCount = Annotated[Count, Meta(description="Sessions that contain the pattern.")]
+Support = Annotated[Share, Meta(description="count / window.sessions")]
+DecayedSupport = Annotated[Share, Meta(description="The same, with newer sessions weighing more.")]
+Score = Annotated[Share, Meta(description="What the section is sorted by.")]
+HalfFrequent = Annotated[bool, Meta(description="Only under threshold tdmcs: support is below min_support.")]
+Lift = Annotated[float | None, Meta(description="Only with --sort lift; null if an item's support is unknown.")]
+
+
+class Bar(NamedTuple):
+    """How the page draws a row."""
+
+    share: float
+    tick: float | None = None
+    prefix: str = ""  # of the share, as text
+
+
+class Row(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """The base of every kind of row. Start a new kind from `Counted`, unless its fields need another order."""
+
+    not_in_csv: ClassVar[tuple[str, ...]] = ("items", "absent", "half_frequent", "lift")
+
+    items: Annotated[list[str], Meta(min_length=1)]
+    absent: Absent = []
+    if TYPE_CHECKING:  # every kind has these, at a place of its own in the JSON
+        count: int
+        support: float
+        score: float
+
+    @property
+    def steps(self) -> Steps:
+        return tuple(Step(item, place in self.absent) for place, item in enumerate(self.items))
+
+    @property
+    def in_any_order(self) -> bool:
+        return False
+
+    def label(self) -> str:
+        """The first cell of its line in a table."""
+        return spell(self.steps)
+
+    def shares(self) -> dict[str, float]:
+        """The cells after its count, by column."""
+        return {"support": self.support}
+
+    def bar(self) -> Bar:
+        return Bar(self.support)
+
+
+class Counted(Row, frozen=True, kw_only=True):
+    """A pattern with the figures that all have."""
+
+    count: PatternCount
+    support: Support
+    decayed_support: DecayedSupport
+    score: Score
+
+
+class Itemset(Counted, frozen=True, kw_only=True):
+    """One or more items, in any order."""
+
+    half_frequent: HalfFrequent = False
+    lift: Lift | UnsetType = UNSET
+
+    @property
+    def in_any_order(self) -> bool:
+        return len(self.items) > 1
+
+
+class Sequence(Counted, frozen=True, kw_only=True):
+    """Steps in order."""
+
+    base_count: Annotated[
+        Count, Meta(description="Sessions with the pattern less its absent steps or, without any, less its last step.")
+    ]
+    confidence: Annotated[Share, Meta(description="count / base_count; 0 if there is no base.")]
+    baseline: Annotated[Share, Meta(description="The confidence that the whole window would suggest.")]
+    half_frequent: HalfFrequent = False
+    lift: Lift | UnsetType = UNSET
+
+    def shares(self) -> dict[str, float]:
+        return {"support": self.support, "confidence": self.confidence, "baseline": self.baseline}
+
+    def bar(self) -> Bar:
+        return Bar(self.confidence, self.baseline)
+
+
+class NegativeSequence(Sequence, frozen=True, kw_only=True):
+    """Steps in order, of which at least one is absent."""
+
+    absent: Absent

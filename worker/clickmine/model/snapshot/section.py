@@ -1,0 +1,89 @@
+"""What a section of a snapshot is. analysis/sections.py lists the kinds, and says how to add one."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated, ClassVar, Generic, Literal, NamedTuple, Protocol, TypeVar, get_args
+
+import msgspec
+from msgspec import UNSET, Meta, UnsetType
+
+from clickmine.model.snapshot.rows import Row
+from clickmine.model.snapshot.sentences import sentence
+from clickmine.native.jit import Array
+
+if TYPE_CHECKING:
+    from clickmine.model.snapshot.snapshot import Snapshot
+
+R = TypeVar("R", bound=Row)
+SearchLimited = Annotated[
+    Literal[True], Meta(description="The search stopped at its limit of effort; those listed are still the best.")
+]
+
+
+class PageList(NamedTuple):
+    """A list on the page."""
+
+    title: str
+    rows: Sequence[Row]
+    meaning: str = ""
+    order: int = 100  # among the tabs, or among the lists above them
+    above_tabs: bool = False
+    if_empty: str = ""  # without it, an empty list above the tabs is hidden
+
+
+class _Flagged(msgspec.Struct, frozen=True):
+    """Apart, since msgspec writes keyword-only fields last: a section's own then stand between this and the rest."""
+
+    truncated: Annotated[bool, Meta(description="More patterns qualify than are listed.")]
+
+
+class Section(_Flagged, Generic[R], frozen=True, kw_only=True):
+    """A kind of section is a subclass, whose docstring describes it in the schema and on the page."""
+
+    name: ClassVar[str]  # in JSON and CSV
+    title: ClassVar[str]
+    leads: ClassVar[bool] = False  # whether its table comes before the others
+    always_whole: ClassVar[bool] = False  # whether it is spared by --top and by a record's size limit
+
+    search_limited: SearchLimited | UnsetType = UNSET
+    patterns: list[R]
+
+    @classmethod
+    def row_type(cls) -> type[Row]:
+        (patterns,) = (field for field in msgspec.structs.fields(cls) if field.name == "patterns")
+        return get_args(patterns.type)[0]
+
+    def sentence(self, row: R, snapshot: "Snapshot") -> str:
+        return sentence(row, snapshot.window.sessions, snapshot.settings.gaps_need_a_click)
+
+    def page_lists(self, snapshot: "Snapshot") -> list[PageList]:
+        return [PageList(self.title, self.patterns, self.__doc__ or "")]
+
+
+class WrittenSection(NamedTuple):
+    """A section whose rows went straight from a search's columns to JSON."""
+
+    truncated: bool
+    search_limited: bool
+    text: Array  # each row, followed by a comma
+    sizes: Array
+    scores: Array
+
+    def cut_to(self, rows: int) -> "WrittenSection":
+        if rows == len(self.sizes):
+            return self
+        sizes = self.sizes[:rows]
+        return WrittenSection(True, self.search_limited, self.text[: sizes.sum()], sizes, self.scores[:rows])
+
+    def pieces(self) -> list[bytes | memoryview]:
+        """Of its JSON."""
+        flags = b"true" + b',"search_limited":true' * self.search_limited if self.truncated else b"false"
+        return [b'{"truncated":%b,"patterns":[' % flags, self.text[:-1].data, b"]}"]
+
+
+class UnwrittenSection(Protocol):
+    """A search's rows, which stay in columns until they are wanted."""
+
+    @property
+    def truncated(self) -> bool: ...
+
+    def written(self) -> WrittenSection: ...

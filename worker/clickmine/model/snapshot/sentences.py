@@ -1,0 +1,71 @@
+"""A pattern in words that can't be misread."""
+
+from clickmine.model.pattern import Step, Steps
+from clickmine.model.pattern_syntax import spell
+from clickmine.model.snapshot.rows import Row, Sequence
+from clickmine.model.text import percent
+
+
+def _name(item: str) -> str:
+    return spell([Step(item)])
+
+
+def _listed(phrases: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(phrases[:-1]), phrases[-1]]))
+
+
+def _absence(steps: Steps, place: int) -> str:
+    present = [item for item, absent in steps if not absent]
+    before, lacking = sum(not absent for _, absent in steps[:place]), f"no {_name(steps[place].item)}"
+    if not present:
+        return f"{lacking} at all"
+    if before == 0:
+        return f"{lacking} before the first {_name(present[0])}"
+    if before == len(present):
+        return f"{lacking} after {'it' if before == 1 else 'the last of these'}"
+    left, right = _name(present[before - 1]), _name(present[before])
+    if len(set(present)) < len(present):
+        return f"{lacking} between step {before} ({left}) and step {before + 1} ({right})"
+    return f"{lacking} between {left} and {right}"
+
+
+def base_and_outcome(row: Row) -> tuple[str, str]:
+    """What its sessions are chosen by, if anything, and what they then had."""
+    steps = row.steps
+    names = [_name(item) for item, absent in steps if not absent]
+    if absences := [_absence(steps, place) for place, (_, absent) in enumerate(steps) if absent]:
+        return ", then ".join(names), _listed(absences)
+    if len(names) == 1:
+        return "", names[0]
+    if row.in_any_order:
+        return "", f"{_listed(names)}, in any order"
+    again = " again" * (names[-1] in names[:-1])
+    return ", then ".join(names[:-1]), f"{names[-1]}{again} after {'it' if len(names) == 2 else 'the last of these'}"
+
+
+def rough_percent(share: float) -> str:
+    return f"{share:.0%}" if 0.1 <= share <= 0.99 else percent(share)
+
+
+def sentence(row: Row, sessions: int, gaps_need_a_click: bool) -> str:
+    base, outcome = base_and_outcome(row)
+    if row.absent and gaps_need_a_click:
+        outcome += ", but some other click there"
+    if not base:
+        return _had(row.count, sessions, "sessions", outcome)
+    if not isinstance(row, Sequence):
+        return _had(row.count, sessions, "sessions", f"{base}, and {outcome}")
+    if not row.base_count:
+        return f"There were no sessions with {base}."
+    return f"{_had(row.count, row.base_count, f'sessions with {base}', outcome)} Baseline: {_baseline(row)}."
+
+
+def _had(count: int, among: int, which: str, outcome: str) -> str:
+    return f"{count:,} of {among:,} {which}, {rough_percent(count / among)}, had {outcome}."
+
+
+def _baseline(row: Sequence) -> str:
+    lacking, usual = [_name(item) for item, absent in row.steps if absent], rough_percent(row.baseline)
+    if len(lacking) > 1:
+        return f"{usual} of all sessions would lack {_listed(lacking)}, were they unrelated"
+    return f"{usual} of all sessions have {f'no {lacking[0]}' if lacking else _name(row.items[-1])}"

@@ -1,0 +1,21 @@
+"""Text, shares and times as people see them."""
+
+from datetime import UTC, datetime
+
+_LAST_SECOND = 253_402_300_799
+
+
+def printable(text: str) -> str:
+    """Text that can't move a terminal's cursor or change its colours."""
+    if text.isprintable():
+        return text
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+
+
+def percent(share: float) -> str:
+    """Rounding never makes it read as none or as all."""
+    return "<0.1%" if 0 < share < 0.001 else ">99.9%" if 0.999 < share < 1 else f"{share:.1%}"
+
+
+def date_of(milliseconds: int) -> str:
+    return f"{datetime.fromtimestamp(min(max(0, milliseconds // 1000), _LAST_SECOND), UTC):%Y-%m-%d %H:%M:%S}"

@@ -1,0 +1,1 @@
+"""Numba plumbing that knows no clickstream."""

@@ -1,0 +1,100 @@
+"""How kernels are compiled, and the flat arrays that they work on.
+
+Kernels never allocate. One that runs out of room raises, and its caller grows the arrays and calls again.
+A compiled function can pass a slice on, but not return one. Under NUMBA_DISABLE_JIT=1 all of them are plain Python.
+"""
+
+import re
+import zlib
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.core import event
+from numpy.typing import DTypeLike, NDArray
+
+Array = NDArray[Any]
+Record = Any  # one value of a `record` type; setting a field changes it in place
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# A function is compiled again for each width of integer that it is passed, and in plain Python a narrow one overflows.
+wide: Any = np.int64
+# As an index, this spares Numba's test for a negative one. It is for the innermost loops: FIGURE_UNSIGNED.
+unsigned: Any = int if numba.config.DISABLE_JIT else np.uint64
+
+# `_nrt` is private. It turns off reference counting, an atomic operation for each array and call: FIGURE_NRT.
+_OPTIONS = {"_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
+_COMPILED = re.compile(rb"@\w*kernel|@\w*device|= record\(|import numba")
+
+
+@cache
+def _source_digest() -> str:
+    sources = (path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
+    return f"_{zlib.crc32(b''.join(source for source in sources if _COMPILED.search(source))):08x}"
+
+
+def _cached(function: Function, nogil: bool) -> Function:
+    # Numba names the cache after the function, and checks only its own file for changes, not its callees'.
+    function.__qualname__ += _source_digest()
+    return cast(Function, numba.njit(cache=True, nogil=nogil, **_OPTIONS)(function))
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls, and keep the machine code on disk. Other threads run meanwhile."""
+    return _cached(function, nogil=True)
+
+
+def short_kernel(function: Function) -> Function:
+    """One that keeps the GIL, since waking another thread would cost more than it does."""
+    return _cached(function, nogil=False)
+
+
+def device(function: Function) -> Function:
+    """Compile a function into the kernels that call it. Called from Python, it runs as Python."""
+    return cast(Function, numba.extending.register_jitable(forceinline=True, **_OPTIONS)(function))
+
+
+def large_device(function: Function) -> Function:
+    """One that is not copied into its callers. A call passes every array anew, but compiling takes less time."""
+    return cast(Function, numba.extending.register_jitable(**_OPTIONS)(function))
+
+
+def record(**fields: DTypeLike) -> np.dtype[Any]:
+    """A C struct, whose fields are attributes both in kernels and in Python."""
+    if hidden := [name for name in fields if hasattr(np.record, name)]:
+        raise ValueError(f"in Python, NumPy's own attribute would hide the field {hidden[0]!r}")
+    return np.dtype((np.record, np.dtype(list(fields.items()), align=True)))
+
+
+def zeroed(kind: np.dtype[Any]) -> Record:
+    """A single record, for numbers that a kernel keeps or hands back."""
+    return np.zeros(1, kind)[0]
+
+
+def with_room(array: Array, size: int) -> Array:
+    """The array itself if it holds `size` entries, else a zero-padded copy with room to spare."""
+    if size <= len(array):
+        return array
+    grown = np.zeros(max(size, len(array) * 3 // 2), array.dtype)
+    grown[: len(array)] = array
+    return grown
+
+
+def on_first_compile(callback: Callable[[], None]) -> None:
+    """Call back when a kernel turns out not to be on disk."""
+
+    class Listener(event.Listener):  # type: ignore[misc]
+        called = False
+
+        def on_start(self, _: object) -> None:
+            if not self.called:
+                self.called = True
+                callback()
+
+        def on_end(self, _: object) -> None:
+            pass
+
+    event.register("numba:compile", Listener())

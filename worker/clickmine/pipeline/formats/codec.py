@@ -1,0 +1,77 @@
+"""The bytes of internal records: a format version, then MessagePack. docs/architecture.md has the layout."""
+
+import re
+from typing import Any, NamedTuple, TypeVar
+
+import msgspec
+import numpy as np
+
+from clickmine.model.errors import ClickmineError
+
+Decoded = TypeVar("Decoded")
+
+_COLUMN_HEAD = 9
+_UNKNOWN_FIELD = re.compile(r"Expected `array` of at most length|Object contains unknown field")  # msgspec's words
+
+
+class FormatError(ClickmineError):
+    """An internal record can't be used. The message is the rest of a sentence about it."""
+
+
+class NewerFormat(FormatError):
+    """Another release wrote it, and may be able to read it."""
+
+
+class Stored(msgspec.Struct, array_like=True, forbid_unknown_fields=True):
+    """A release that dropped a field it doesn't know would write the state back without it."""
+
+
+class Format(NamedTuple):
+    """The records of one topic."""
+
+    version: int
+
+    def record(self, body: bytes | memoryview) -> bytes:
+        return bytes([self.version]) + body
+
+    def body_of(self, record: bytes | None) -> memoryview:
+        if not record:
+            raise FormatError("is empty")
+        if record[0] != self.version:
+            raise NewerFormat(f"has format version {record[0]}, and this release reads {self.version}")
+        return memoryview(record)[1:]
+
+
+def _pack_column(column: Any) -> bytes:
+    """Integers as their width, their least, and each one's distance from it."""
+    if not isinstance(column, np.ndarray):
+        raise NotImplementedError
+    least, most = (int(column.min()), int(column.max())) if len(column) else (0, 0)
+    width = np.min_scalar_type(most - least).itemsize
+    distances = np.subtract(column, least, out=np.empty(len(column), f"<u{width}"), casting="unsafe")
+    return b"".join([bytes([width]), least.to_bytes(8, "little", signed=True), distances.data])
+
+
+def _unpack_column(kind: type, packed: Any) -> Any:
+    if not isinstance(packed, bytes) or len(packed) < _COLUMN_HEAD or packed[0] not in (1, 2, 4, 8):
+        raise ValueError("not a column")
+    column = np.frombuffer(packed, f"<u{packed[0]}", offset=_COLUMN_HEAD).astype(np.int64)
+    column += int.from_bytes(packed[1:_COLUMN_HEAD], "little", signed=True)
+    return column
+
+
+def refusal(error: Exception) -> FormatError:
+    if _UNKNOWN_FIELD.match(str(error)):
+        return NewerFormat(f"has a field that this release doesn't know ({error})")
+    return FormatError(f"is damaged ({error})")
+
+
+def encode(value: object) -> bytes:
+    return msgspec.msgpack.encode(value, enc_hook=_pack_column)
+
+
+def decode(data: bytes | memoryview, kind: type[Decoded]) -> Decoded:
+    try:
+        return msgspec.msgpack.decode(data, type=kind, dec_hook=_unpack_column)
+    except (ValueError, TypeError, RecursionError, MemoryError) as error:
+        raise refusal(error) from None

@@ -1,0 +1,73 @@
+"""The records of the state topic: a head, and chunks of a stream of changes."""
+
+import zlib
+from collections.abc import Iterable, Iterator
+
+import msgspec
+import numpy as np
+
+from clickmine.pipeline.formats import codec
+from clickmine.pipeline.formats.batches import StoredClicks, StoredClocks, StoredSessions
+
+STATE = codec.Format(version=1)
+HEAD_KEY = b"head"
+_LENGTH_BYTES = 8
+
+
+class StoredProgress(codec.Stored):
+    queued: int
+    entered: int
+    published: int
+
+
+class StoredChange(codec.Stored):
+    clicks: list[StoredClicks]
+    closed: list[np.ndarray]
+    sessions: list[StoredSessions]
+    keys: dict[str, StoredProgress]
+    clocks: StoredClocks | None = None
+
+
+class Head(codec.Stored):
+    partitions: int
+    offset: int = 0  # in the shuffle partition: all before it is in this state
+    generation: int = 0
+    base_chunks: int = 0
+    journal_chunks: int = 0
+    checksum: int = 0  # CRC-32 of the base, then the journal
+    own_checksum: int = 0  # of the fields above
+
+    def _own_checksum(self) -> int:
+        *above, _ = msgspec.structs.astuple(self)
+        return zlib.crc32(codec.encode(above))
+
+    def to_record(self) -> bytes:
+        return STATE.record(codec.encode(msgspec.structs.replace(self, own_checksum=self._own_checksum())))
+
+    @staticmethod
+    def from_record(record: bytes) -> "Head":
+        """Raises FormatError."""
+        head = codec.decode(STATE.body_of(record), Head)
+        if head.own_checksum != head._own_checksum():
+            raise codec.FormatError("is damaged (its head's checksum is wrong)")
+        return head
+
+    def base_keys(self) -> Iterator[bytes]:
+        # Two sets of keys, so that a half-written base spoils nothing.
+        return (b"base/%d/%d" % (self.generation % 2, number) for number in range(self.base_chunks))
+
+    def journal_keys(self, start: int = 0) -> Iterator[bytes]:
+        return (b"journal/%d" % number for number in range(start, self.journal_chunks))
+
+
+def stream_of(changes: Iterable[StoredChange]) -> memoryview:
+    bodies = map(codec.encode, changes)
+    return memoryview(b"".join(part for body in bodies for part in (len(body).to_bytes(_LENGTH_BYTES, "little"), body)))
+
+
+def changes_in(stream: memoryview) -> Iterator[StoredChange]:
+    """Raises FormatError."""
+    while stream:
+        end = _LENGTH_BYTES + int.from_bytes(stream[:_LENGTH_BYTES], "little")
+        yield codec.decode(stream[_LENGTH_BYTES:end], StoredChange)
+        stream = stream[end:]

@@ -1,0 +1,1 @@
+"""Clicks that wait for their session to end, and the clocks that end it."""

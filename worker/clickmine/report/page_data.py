@@ -1,0 +1,54 @@
+"""What the page is sent for one key."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from clickmine.model.snapshot.rows import Row
+from clickmine.model.snapshot.section import PageList, Section
+from clickmine.model.snapshot.snapshot import Snapshot
+
+_MOST_ROWS = 1000
+
+
+def _identity(row: Row) -> tuple[object, ...]:
+    return row.in_any_order, *row.items, *row.absent
+
+
+class Supports:
+    """What the charts need of a snapshot."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        rows = (row for section in snapshot.sections for row in section.patterns[: 2 * _MOST_ROWS])
+        self.total, self._supports = snapshot.total, {_identity(row): round(row.support, 5) for row in rows}
+
+    def of(self, row: Row) -> float | None:
+        return self._supports.get(_identity(row))
+
+
+def page_data(snapshot: Snapshot, history: Sequence[Supports]) -> dict[str, Any]:
+    def drawn_row(section: Section[Any], row: Row) -> dict[str, Any]:
+        return {
+            "items": row.items,
+            "absent": row.absent,
+            "unordered": row.in_any_order,
+            "text": row.label(),
+            "count": row.count,
+            "support": row.support,
+            "bar": row.bar()._asdict(),
+            "sentence": section.sentence(row, snapshot),
+            "history": [supports.of(row) for supports in history],
+        }
+
+    def drawn_list(section: Section[Any], one: PageList) -> dict[str, Any]:
+        rows = [drawn_row(section, row) for row in one.rows[:_MOST_ROWS]]
+        cut = section.truncated or len(rows) < len(one.rows)
+        return one._asdict() | {"rows": rows, "cut": cut, "section": section.name, "whole": section.always_whole}
+
+    lists = [drawn_list(section, one) for section in snapshot.sections for one in section.page_lists(snapshot)]
+    return {
+        "caption": snapshot.caption(),
+        "sessions": snapshot.window.sessions,
+        "window": snapshot.settings.window,
+        "totals": [supports.total for supports in history],
+        "lists": sorted(lists, key=lambda one: one["order"]),
+    }
