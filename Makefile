@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+QUICK_TESTS := $(addprefix tests/,native mining analysis ingest pipeline report cli)
 
-.PHONY: demo test lint broker bench papers chaos lock
+.PHONY: demo test lint broker bench papers chaos lock lowest schema
 
 demo: .venv/installed
 	@$(BIN)/clickmine demo
@@ -27,6 +28,16 @@ bench: PARTS ?= peers scaling worker workers formats state
 papers: PARTS ?= tdmcs nsp-ds
 bench papers: .venv/installed-bench
 	@$(BIN)/python -m benchmarks $(PARTS) $(if $(DATA),--data "$(DATA)") $(ARGS)
+
+schema: .venv/installed
+	$(BIN)/python -m clickmine.report.schema > schemas/snapshot.schema.json
+
+# Each `name>=version` of pyproject.toml's dependencies, pinned to just that version.
+lowest: | $(BIN)/python
+	$(BIN)/python -m venv --clear .cache/lowest
+	sed -n '/^dependencies/,/^]/s/ *"\(.*\)>=\([0-9.]*\).*/\1==\2/p' pyproject.toml > .cache/lowest/pins.txt
+	.cache/lowest/bin/pip install --quiet --constraint .cache/lowest/pins.txt --editable '.[dev,peers]'
+	NUMBA_CACHE_DIR=.cache/lowest/kernels .cache/lowest/bin/pytest -n 2 $(QUICK_TESTS)
 
 lock: | $(BIN)/python
 	$(BIN)/python -m venv --clear .cache/lock

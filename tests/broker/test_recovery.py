@@ -3,6 +3,7 @@
 import os
 import time
 
+import msgspec
 import pytest
 from confluent_kafka import OFFSET_END, ConsumerGroupTopicPartitions, TopicPartition
 from confluent_kafka.admin import NewPartitions
@@ -81,18 +82,35 @@ def write_head(app, value):
     app.send([value], "head", app.topic("state"), partition=OWNER)
 
 
+def write_note(app, note):
+    with app.consumer(app.topic("route")) as group:
+        group.commit(offsets=[TopicPartition(app.input, 0, 100, metadata=note)], asynchronous=False)
+
+
 @pytest.mark.parametrize(
     ("harm", "message"),
     [
         (lambda app: write_head(app, b"\1junk"), ["is damaged", "clickmine reset"]),
         (lambda app: write_head(app, b"\2junk"), ["format version 2", "run the release that wrote it"]),
+        (lambda app: write_head(app, b"\1" + msgspec.msgpack.encode([2] * 8)), ["a field", "run the release"]),
+        (lambda app: write_note(app, '{"version": 1, "clock": 0, "more": 1}'), ["a field", "upgrade clickmine"]),
         (empty_the_state, ["state was lost", "clickmine reset"]),
         (lambda app: app.configure(app.topic("state"), {"cleanup.policy": "delete"}), ["cleanup.policy=compact"]),
         (lambda app: delete_group(app, "route"), ["expired", "--reset-offsets"]),
         (lambda app: add_partitions(app, "shuffle"), ["count can't change"]),
         (lambda app: add_partitions(app, "shuffle", "state"), ["2", "partitions", "clickmine reset"]),
     ],
-    ids=["damaged", "newer", "emptied", "not compacted", "offsets expired", "shuffle grew", "both grew"],
+    ids=[
+        "damaged",
+        "newer",
+        "a field more",
+        "a note more",
+        "emptied",
+        "not compacted",
+        "offsets expired",
+        "shuffle grew",
+        "both grew",
+    ],
 )
 def test_it_stops_and_names_the_mend_and_never_starts_empty(used, harm, message):
     harm(used)

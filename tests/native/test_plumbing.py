@@ -71,7 +71,7 @@ def test_each_text_is_asked_for_its_id_once(pool, lengths, rng):
     table.encode(lists, pool.index)
     ids, found_lengths = table.encode(lists, asked.append)
     assert ids.tolist() == [pool.index(text) for texts in lists for text in texts]
-    assert (found_lengths.tolist(), asked) == (lengths, [])
+    assert (found_lengths.tolist(), asked) == (list(filter(None, lengths)), [])
 
 
 def test_a_field_that_plain_python_could_not_read_is_refused():

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import partial
+from operator import countOf
 from typing import Any, Self
 
 from clickmine.analysis.sections import SECTIONS
@@ -48,7 +49,7 @@ class Miner:
         Empty sessions are skipped. Raises TypeError, and adds nothing, unless each is a list of str.
         """
         batch = list(sessions)
-        if kinds := set(map(type, batch)) - {list, tuple}:
+        if countOf(map(type, batch), list) < len(batch) and (kinds := set(map(type, batch)) - {list, tuple}):
             if any(issubclass(kind, str | bytes | set | frozenset | dict) for kind in kinds):
                 raise TypeError('a session must be a list of items, as in extend([["home", "cart"]])')
             batch = list(map(list, batch))
@@ -57,7 +58,7 @@ class Miner:
         except TypeError:
             wrong = next(item for session in batch for item in session if not isinstance(item, str))
             raise TypeError(f"an item must be a str, not {type(wrong).__name__}: {wrong!r:.80}") from None
-        self.window.append(ids, lengths[lengths > 0])
+        self.window.append(ids, lengths)
         snapshots = []
         while snapshot := self.advance():
             snapshots.append(snapshot)

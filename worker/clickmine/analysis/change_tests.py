@@ -42,8 +42,7 @@ class _Evidence(NamedTuple):
 
 @device
 def _chance(evidence: _Evidence, recent: int, count: int) -> float:
-    newest = evidence.recent.span.end - evidence.recent.span.first
-    return chance_of(wide(recent), wide(count), newest, evidence.sessions)
+    return chance_of(wide(recent), wide(count), evidence.recent.sessions, evidence.sessions)
 
 
 @short_kernel
@@ -88,17 +87,19 @@ def _test_pairs(evidence: _Evidence, found: Found, pairs: Array, tested: int, ou
     return count
 
 
-def _differences(counts: Counts, kind: PatternKind, found: Found, verdicts: Array) -> Iterator[Difference]:
-    for row, recent, chance in verdicts.tolist():
-        yield Difference(kind, counts.steps_of(found, row), found.amount_of(row), recent, chance)
+def _differences(counts: Counts, kind: PatternKind, found: Found, verdicts: Array) -> list[Difference]:
+    return [
+        Difference(kind, counts.steps_of(found, row), found.amount_of(row), recent, chance)
+        for row, recent, chance in verdicts.tolist()
+    ]
 
 
-def mined_differences(counts: Counts, newest: Span) -> Iterator[Difference]:
+def mined_differences(counts: Counts, newest: Span) -> list[Difference]:
     query, items = counts.query, counts.items
     recent = Recent.of(counts.window.held, newest, query, items)
     evidence = _Evidence(recent, query.window.count, query.item_counts, np.zeros(len(query.ids), bool))
     verdicts = np.empty(len(items.rows), _VERDICT)
-    yield from _differences(counts, "item", items, verdicts[: _test_items(evidence, items, verdicts)])
+    differences = _differences(counts, "item", items, verdicts[: _test_items(evidence, items, verdicts)])
     searched: dict[PatternKind, Found] = {"itemset": counts.itemsets, "sequence": counts.sequences}
     if not counts.settings.gaps_need_a_click:  # `Recent` counts by the other rule
         searched["negative_sequence"] = counts.negative_sequences
@@ -107,7 +108,8 @@ def mined_differences(counts: Counts, newest: Span) -> Iterator[Difference]:
     for kind, own in pairs.items() if tested else ():
         verdicts = np.empty(len(own), _VERDICT)
         changed = _test_pairs(evidence, searched[kind], own, tested, verdicts)
-        yield from _differences(counts, kind, searched[kind], verdicts[:changed])
+        differences += _differences(counts, kind, searched[kind], verdicts[:changed])
+    return differences
 
 
 def watched_differences(counts: Counts, newest: Span) -> Iterator[Difference]:

@@ -8,7 +8,7 @@ from msgspec import Meta
 from clickmine.analysis.change_tests import Difference, PatternKind, mined_differences, watched_differences
 from clickmine.mining.counts import Counts
 from clickmine.mining.window import Span
-from clickmine.model.pattern import absent_places, items_of
+from clickmine.model.pattern import items_of
 from clickmine.model.snapshot.rows import Bar, Count, DecayedSupport, PatternCount, Row, Score, Share, Support
 from clickmine.model.snapshot.section import PageList, Section
 from clickmine.model.snapshot.sentences import base_and_outcome, rough_percent
@@ -68,18 +68,15 @@ class Changes(Section[Change], frozen=True):
 
 
 def _row(counts: Counts, difference: Difference, newest: int) -> Change:
-    count, figures = difference.amount.count, counts.figures(difference.amount)
+    steps, count = difference.steps, difference.amount.count
     recent, earlier = difference.recent / newest, (count - difference.recent) / (counts.query.window.count - newest)
+    fields = counts.fields_of(steps, difference.amount)
+    fields["score"] = abs(recent - earlier) / len(steps)
     return Change(
-        items=items_of(difference.steps),
-        absent=absent_places(difference.steps),
+        **fields,
         kind=difference.kind,
         direction="up" if recent > earlier else "down",
-        count=count,
         recent_count=difference.recent,
-        support=figures.support,
-        decayed_support=figures.decayed_support,
-        score=abs(recent - earlier) / len(difference.steps),
         recent_support=recent,
         earlier_support=earlier,
         p_value=float(f"{difference.chance:.3g}"),
@@ -90,8 +87,8 @@ def _telling(counts: Counts, newest: Span) -> list[Difference]:
     """Of the mined patterns on the same items only the least likely stays, and none where a watched one changed."""
     by_items: dict[tuple[str, ...], Difference] = {}
     for one in sorted(mined_differences(counts, newest), key=attrgetter("chance")):
-        if counts.settings.containing in (None, *items_of(one.steps)):
-            by_items.setdefault(tuple(sorted(items_of(one.steps))), one)
+        if counts.settings.containing in (None, *(items := sorted(items_of(one.steps)))):
+            by_items.setdefault(tuple(items), one)
     watched = list(watched_differences(counts, newest))
     for one in watched:
         by_items.pop(tuple(sorted(items_of(one.steps))), None)

@@ -81,7 +81,7 @@ def _section(counts: Counts, found: Found, *, with_base: bool = False) -> FoundS
 
 
 def frequent_items(counts: Counts) -> FoundSection:
-    (rows, steps, _), query = counts.items, counts.query
+    rows, steps, query = counts.items.rows, counts.items.steps, counts.query
     if query.containing != ANY_ITEM:
         rows = rows[steps[rows["first"]] == packed_step(query.ranks[query.containing], False)]
     return _section(

@@ -4,8 +4,8 @@ import numpy as np
 
 from clickmine.mining.counts import Counts
 from clickmine.mining.watch import WatchedCount
-from clickmine.model.figures import baseline_of
-from clickmine.model.pattern import absent_places, items_of, packed_step
+from clickmine.model.figures import baseline_of, confidence_of
+from clickmine.model.pattern import packed_step
 from clickmine.model.snapshot.rows import Sequence
 from clickmine.model.snapshot.section import PageList, Section
 from clickmine.model.snapshot.snapshot import Snapshot
@@ -25,16 +25,10 @@ class Watched(Section[Sequence], frozen=True):
 def _row(counts: Counts, counted: WatchedCount) -> Sequence:
     steps, query, ids = counted.pattern.steps, counts.query, counts.window.vocabulary
     packed = np.array([packed_step(query.ranks[ids[step.item]], step.absent) for step in steps])
-    figures = counts.figures(counted.amount, counted.base_count)
     return Sequence(
-        items=items_of(steps),
-        absent=absent_places(steps),
-        count=counted.amount.count,
-        support=figures.support,
-        decayed_support=figures.decayed_support,
-        score=figures.score,
+        **counts.fields_of(steps, counted.amount),
         base_count=counted.base_count,
-        confidence=figures.confidence,
+        confidence=confidence_of(counted.amount.count, counted.base_count),
         baseline=baseline_of(packed, query.item_counts, query.window.count, watched=True),
     )
 

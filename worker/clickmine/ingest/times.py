@@ -1,6 +1,7 @@
 """Times as people and programs write them, to microseconds since the epoch. No zone means UTC."""
 
 import re
+import struct
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
@@ -56,12 +57,14 @@ class TimeReader:
 
     def column(self, values: list[Any]) -> tuple[Array, dict[int, str]]:
         """The times, NO_TIME where there is none, and what is wrong with each unreadable row."""
+        with suppress(struct.error, ValueError):  # the usual case: nothing but numbers
+            numbers = np.frombuffer(bytearray(struct.pack(f"{len(values)}d", *values)))
+            if not self._given and (numbers.min() > 1 or bool not in set(map(type, values))):
+                return _from_numbers(numbers), {}
         kinds = set(map(type, values))
         if kinds <= {type(None)}:
             return np.full(len(values), NO_TIME), {}
         with suppress(ValueError, OverflowError, TypeError):
-            if kinds <= {int, float} and not self._given:
-                return _from_numbers(np.array(values, np.float64)), {}
             if kinds == {str} and not self._given:
                 return self._uniform_texts(values), {}
         times, faults = np.full(len(values), NO_TIME), {}

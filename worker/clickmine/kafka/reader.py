@@ -6,6 +6,7 @@ where librdkafka resumes after a pause or a seek: to pause is to unassign, and t
 
 import time
 from collections.abc import Callable, Iterable, Iterator
+from itertools import accumulate, groupby
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -85,23 +86,22 @@ class Reader:
             events = [message for message in messages if message.error() is not None]
             messages = [message for message in messages if message.error() is None]
             timestamps = _timestamps(messages)
-        sources, codes = self._sources_of(messages)
-        last_rows = np.empty(len(sources), np.int64)
-        last_rows[codes] = np.arange(len(codes))
-        for source, row in zip(sources, last_rows.tolist(), strict=True):
-            self.positions[source] = messages[row].offset() + 1
-            self.at_end.discard(source)
+        runs = self._runs(messages)
+        last_of_run = [messages[end - 1] for end in accumulate(runs)]
+        sources, codes = numbered((last.topic(), last.partition()) for last in last_of_run)
+        for last, code in zip(last_of_run, codes.tolist(), strict=True):
+            self.positions[sources[code]] = last.offset() + 1
+            self.at_end.discard(sources[code])
         for event in events:
             self._note(event)
-        return Batch(messages, timestamps, sources, codes)
+        return Batch(messages, timestamps, sources, codes.repeat(runs))
 
-    def _sources_of(self, messages: list[Any]) -> tuple[list[Source], Array]:
-        """The different partitions, and each record's index among them."""
-        partitions: list[Any] = list(map(Message.partition, messages))
+    def _runs(self, messages: list[Any]) -> list[int]:
+        """The lengths of the runs of records from one partition, which the client hands out a fetch at a time."""
+        marks: Iterable[object] = map(Message.partition, messages)
         if len({topic for topic, _ in self.fetching}) > 1:
-            return numbered(zip([message.topic() for message in messages], partitions, strict=True))
-        different, codes = numbered(partitions)
-        return [(messages[0].topic(), partition) for partition in different], codes
+            marks = zip(marks, map(Message.topic, messages), strict=True)
+        return [len(list(run)) for _, run in groupby(marks)]
 
     def wait(self, seconds: float) -> None:
         """Block until there is something to read."""

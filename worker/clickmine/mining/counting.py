@@ -119,5 +119,5 @@ class Counting:
             totals=self._totals,
             ranks=self._ranks,
             ids=self._ranked.ids,
-            item_counts=self._totals["count"][self._ranked.ids],
+            item_counts=self._totals["count"].take(self._ranked.ids),
         )

@@ -1,15 +1,15 @@
 """All that was counted of one window: what the sections of its snapshot are made from."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from clickmine.mining.ranked_items import RankedItems
 from clickmine.mining.search.query import Query
 from clickmine.mining.search.results import Found
 from clickmine.mining.watch import Watch, WatchedCount
 from clickmine.mining.window import Window
-from clickmine.model.figures import Amount, Figures, figures_of
+from clickmine.model.figures import Amount, figures_of
 from clickmine.model.mining_settings import MiningSettings
-from clickmine.model.pattern import Step, Steps, is_absent, rank_of
+from clickmine.model.pattern import Step, Steps, absent_places, is_absent, items_of, rank_of
 
 
 class Counts(NamedTuple):
@@ -30,6 +30,7 @@ class Counts(NamedTuple):
         packed = found.steps[found.rows[row]["first"] : found.rows[row]["end"]].tolist()
         return tuple(Step(self.ranked.names[rank_of(step)], is_absent(step)) for step in packed)
 
-    def figures(self, amount: Amount, base_count: int = 0) -> Figures:
-        """Of a pattern in so many sessions. Its score is its decayed support."""
-        return figures_of(amount, amount.weight, base_count, self.query.window)
+    def fields_of(self, steps: Steps, amount: Amount) -> dict[str, Any]:
+        """Those of a `Counted` row for a pattern in so many sessions. Its score is its decayed support."""
+        figures = figures_of(amount, amount.weight, self.query.window)
+        return {"items": items_of(steps), "absent": absent_places(steps), "count": amount.count, **figures._asdict()}

@@ -6,10 +6,10 @@ import numpy as np
 
 from clickmine.mining.ranked_items import RankedItems
 from clickmine.mining.search.results import COMPLETE, GAVE_UP, Found
-from clickmine.model.figures import Amount, figures_of
+from clickmine.model.figures import Amount, confidence_of, figures_of
 from clickmine.model.pattern import is_absent, rank_of
 from clickmine.model.snapshot.section import WrittenSection
-from clickmine.native.bits import trailing_zeros
+from clickmine.native.bits import popcount, trailing_zeros
 from clickmine.native.byte_strings import copy_bytes, load_word, store_word
 from clickmine.native.jit import Array, Record, device, short_kernel, unsigned, wide
 
@@ -56,11 +56,15 @@ class FoundSection(NamedTuple):
 
     def written(self) -> WrittenSection:
         found, names, starts = self.found, self.ranked.json_text, self.ranked.json_starts
-        text, sizes = np.empty(0, np.uint8), np.empty(len(found.rows), np.int64)
-        if len(sizes):
-            text = np.empty(_room_needed(found.rows, found.steps, starts), np.uint8)
-            text = text[: _write_rows(found.rows, found.steps, names, starts, self.layout, text, sizes)]
+        if found.outcome == COMPLETE and not len(found.rows):
+            return _EMPTY
+        text = np.empty(_room_needed(found.rows, found.steps, starts), np.uint8)
+        sizes = np.empty(len(found.rows), np.int64)
+        text = text[: _write_rows(found.rows, found.steps, names, starts, self.layout, text, sizes)]
         return WrittenSection(self.truncated, found.outcome == GAVE_UP, text, sizes, found.rows["score"])
+
+
+_EMPTY = WrittenSection(False, False, np.zeros(0, np.uint8), np.zeros(0, np.int64), np.zeros(0, np.int64))
 
 
 class _Rounded(NamedTuple):
@@ -68,6 +72,7 @@ class _Rounded(NamedTuple):
 
     zeros: int  # after the point
     digits: int  # the next eight, a byte each
+    length: int  # of those, without the zeros at their end
 
 
 @device
@@ -103,33 +108,29 @@ def _integer(out: Array, at: int, value: int) -> int:
 @device
 def _rounded(share: float) -> _Rounded:
     if share >= 0.999999995 or share <= 0:
-        return _Rounded(wide(share > 0), 0)
+        return _Rounded(wide(share > 0), 0, 0)
     zeros = 0
     while share < 0.0999999995e-3:
         share, zeros = share * 1e4, zeros + 4
     more = wide(share < 0.0999999995) + wide(share < 0.0999999995e-1) + wide(share < 0.0999999995e-2)
-    return _Rounded(zeros + more, _digits(min(int(share * _SCALES[unsigned(more)] + 0.5), 99_999_999)))
-
-
-@device
-def _without_final_zeros(digits: int) -> int:
-    """How many are left."""
-    count = 1
-    for place in range(1, 8):
-        count += digits >> 8 * place != 0
-    return count
+    digits = _digits(min(int(share * _SCALES[unsigned(more)] + 0.5), 99_999_999))
+    followed = digits | digits >> 8  # each byte becomes non-zero if a later one is
+    followed |= followed >> 16
+    followed |= followed >> 32
+    length = popcount(followed + 0x0F0F_0F0F_0F0F_0F0F & 0x1010_1010_1010_1010)
+    return _Rounded(zeros + more, digits, length)
 
 
 @device
 def _share(out: Array, at: int, rounded: _Rounded) -> int:
-    zeros, digits = rounded
+    zeros, digits, length = rounded
     store_word(out, at, _POINT_ZEROS + (0 if digits else zeros))
     if not digits:
         return at + 3
     out[unsigned(at + 8)] = _ZERO
     at += 2 + (zeros if zeros < 8 else 0)
     store_word(out, at, digits | _ZEROS)
-    at += _without_final_zeros(digits)
+    at += length
     if zeros < 8:
         return at
     out[at], out[at + 1] = _EXPONENT, _MINUS
@@ -154,15 +155,16 @@ def _steps(out: Array, at: int, steps: Array, names: Array, starts: Array) -> in
 
 @device
 def _figures(out: Array, at: int, row: Record, layout: Layout) -> int:
-    figures = figures_of(Amount(wide(row.count), row.weight), row.score, row.base_count, layout.window)
-    decayed = _rounded(figures.decayed_support)
+    figures = figures_of(Amount(wide(row.count), row.weight), row.score, layout.window)
+    support = _rounded(figures.support)
+    decayed = support if figures.decayed_support == figures.support else _rounded(figures.decayed_support)
     at = _integer(out, _phrase(out, at, _COUNT), wide(row.count))
-    at = _share(out, _phrase(out, at, _SUPPORT), _rounded(figures.support))
+    at = _share(out, _phrase(out, at, _SUPPORT), support)
     at = _share(out, _phrase(out, at, _DECAYED), decayed)
     at = _share(out, _phrase(out, at, _SCORE), decayed if row.score == row.weight else _rounded(figures.score))
     if layout.with_base:
         at = _integer(out, _phrase(out, at, _BASE), wide(row.base_count))
-        at = _share(out, _phrase(out, at, _CONFIDENCE), _rounded(figures.confidence))
+        at = _share(out, _phrase(out, at, _CONFIDENCE), _rounded(confidence_of(row.count, row.base_count)))
         at = _share(out, _phrase(out, at, _BASELINE), _rounded(row.baseline))
     return _phrase(out, at, _HALF) if row.count < layout.half_frequent_below else at
 
@@ -185,6 +187,6 @@ def _write_rows(
     for number in range(len(rows)):
         row = rows[number]
         at = _figures(out, _steps(out, start, steps[row.first : row.end], names, starts), row, layout)
-        out[at], out[at + 1] = _CLOSE, _COMMA
+        store_word(out, at, _CLOSE | _COMMA << 8)
         sizes[number], start = at + 2 - start, at + 2
     return start

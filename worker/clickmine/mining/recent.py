@@ -1,4 +1,8 @@
-"""Counting, among a window's newest sessions, the frequent items and the patterns of two steps that a search listed."""
+"""Counting, among a window's newest sessions, the frequent items and the patterns of two steps that a search listed.
+
+To a pattern on two items, a session that has both looks like `a b`, `a b a`, `b a` or `b a b`: only which came first
+matters, and whether that came back. So sessions are counted by *shape*, and each shape is matched once.
+"""
 
 from typing import NamedTuple
 
@@ -8,72 +12,107 @@ from clickmine.mining.matching import contains, write_path
 from clickmine.mining.search.query import Query
 from clickmine.mining.search.results import Found
 from clickmine.mining.window import HeldSessions, Span, start_of
-from clickmine.model.pattern import is_absent, rank_of
-from clickmine.native.bits import popcount, set_bit, trailing_zeros, without_lowest_bit
-from clickmine.native.jit import Array, record, short_kernel, unsigned
+from clickmine.model.pattern import rank_of
+from clickmine.native.jit import Array, device, record, short_kernel, unsigned
 
 PAIRED_ITEMS = 64  # pairs are counted among so many of the heaviest items
-_UNPAIRED = PAIRED_ITEMS  # as a bitmap, takes the bits of all others
+_UNPAIRED = PAIRED_ITEMS
 
-_ITEM = record(last_session=np.int64, count=np.int32, bitmap=np.int32)
+_ITEM = record(
+    first_click=np.int64,  # in the last session that had it
+    last_click=np.int64,
+    count=np.int32,
+    paired=np.int32,  # its place among the paired items, or _UNPAIRED
+)
 PAIR = record(row=np.int32, count=np.int32)
 
 
 class Recent(NamedTuple):
-    held: HeldSessions
-    span: Span
+    sessions: int
     ids: Array  # by rank
     items: Array  # by rank; the last entry takes the clicks of unranked items
-    bitmaps: Array  # for each paired item, the sessions of the span that have it
+    in_turn: Array  # by two paired items: the sessions of shape `a b`; by one twice, those that repeat it
+    came_back: Array  # and those of shape `a b a`
 
     @staticmethod
     def of(held: HeldSessions, span: Span, query: Query, frequent_items: Found) -> "Recent":
-        bitmaps = np.zeros((PAIRED_ITEMS + 1, span.sessions // 64 + 1), np.int64)
-        recent = Recent(held, span, query.ids, np.empty(len(query.ids) + 1, _ITEM), bitmaps)
-        _count_items(recent, query.ranks, frequent_items)
+        paired = min(len(frequent_items.rows), PAIRED_ITEMS)
+        in_turn, came_back = np.zeros((paired, paired), np.int32), np.zeros((paired, paired), np.int32)
+        recent = Recent(span.sessions, query.ids, np.empty(len(query.ids) + 1, _ITEM), in_turn, came_back)
+        _count_sessions(recent, held, span, query.ranks, frequent_items, np.empty(PAIRED_ITEMS + 1, np.int32))
         return recent
 
     def pairs(self, found: Found, ordered: bool) -> Array:
         """A PAIR for each row of two steps whose items are both paired."""
         pairs = np.empty(len(found.rows), PAIR)
-        return pairs[: _count_pairs(self, found, ordered, np.empty(2, np.int32), pairs)]
+        return pairs[: _count_pairs(self, found, ordered, np.empty(2, np.int32), np.empty(3, np.int32), pairs)]
+
+
+@device
+def _count_shapes(recent: Recent, ranks: Array) -> None:
+    """Of one session, from its paired items in the order of their first clicks."""
+    for at in range(len(ranks)):
+        lead = recent.items[unsigned(ranks[at])]
+        recent.in_turn[unsigned(lead.paired), unsigned(lead.paired)] += lead.first_click < lead.last_click
+        for rank in ranks[at + 1 :]:
+            trail = recent.items[unsigned(rank)]
+            recent.in_turn[unsigned(lead.paired), unsigned(trail.paired)] += lead.last_click < trail.first_click
+            recent.came_back[unsigned(lead.paired), unsigned(trail.paired)] += lead.last_click > trail.first_click
 
 
 @short_kernel
-def _count_items(recent: Recent, ranks: Array, frequent: Found) -> None:
-    held, span = recent.held, recent.span
+def _count_sessions(recent: Recent, held: HeldSessions, span: Span, ranks: Array, frequent: Found, met: Array) -> None:
     for item in recent.items:
-        item.last_session, item.count, item.bitmap = -1, 0, _UNPAIRED
-    for at in range(min(len(frequent.rows), PAIRED_ITEMS)):
-        recent.items[rank_of(frequent.steps[frequent.rows[at].first])].bitmap = at
-    number = span.first - 1
-    for click in range(start_of(held, span.first), start_of(held, span.end)):
-        number += start_of(held, number + 1) == click
-        item = recent.items[ranks[held.clicks[unsigned(click)]]]
-        item.count += item.last_session != number
-        item.last_session = number
-        set_bit(recent.bitmaps, item.bitmap, number - span.first)
+        item.last_click, item.count, item.paired = -1, 0, _UNPAIRED
+    for at in range(len(recent.in_turn)):
+        recent.items[rank_of(frequent.steps[frequent.rows[at].first])].paired = at
+    for number in range(span.first, span.end):
+        start, count = start_of(held, number), 0
+        for click in range(start, start_of(held, number + 1)):
+            met[unsigned(count)] = rank = ranks[held.clicks[unsigned(click)]]
+            item = recent.items[rank]
+            fresh = item.last_click < start
+            item.first_click, item.last_click = click if fresh else item.first_click, click
+            item.count += fresh
+            count += fresh & (item.paired != _UNPAIRED)
+        _count_shapes(recent, met[:count])
+
+
+@device
+def _with_both(recent: Recent, one: int, other: int) -> int:
+    """Of two places among the paired items."""
+    this_way = recent.in_turn[one, other] + recent.came_back[one, other]
+    return this_way if one == other else this_way + recent.in_turn[other, one] + recent.came_back[other, one]
+
+
+@device
+def _matching_led_by(recent: Recent, lead: int, trail: int, path: Array, shape: Array) -> int:
+    """The sessions that contain a path, among those in which the first of two ranks comes first or alone."""
+    one, other = recent.items[lead].paired, recent.items[trail].paired
+    shape[0], shape[1], shape[2] = recent.ids[lead], recent.ids[trail], recent.ids[lead]
+    return (
+        (recent.items[lead].count - _with_both(recent, one, other)) * contains(shape, path, 0, 1, False)
+        + recent.in_turn[one, other] * contains(shape, path, 0, 2, False)
+        + recent.came_back[one, other] * contains(shape, path, 0, 3, False)
+    )
 
 
 @short_kernel
-def _count_pairs(recent: Recent, found: Found, ordered: bool, path: Array, out: Array) -> int:
-    """Only a session with both items needs matching: one with just the present item contains a negative pair."""
-    held, pairs = recent.held, 0
+def _count_pairs(recent: Recent, found: Found, ordered: bool, path: Array, shape: Array, out: Array) -> int:
+    pairs = 0
     for at in range(len(found.rows)):
         steps = found.steps[found.rows[at].first : found.rows[at].end]
-        one, other = recent.items[rank_of(steps[0])], recent.items[rank_of(steps[-1])]
-        if len(steps) != 2 or one.bitmap == _UNPAIRED or other.bitmap == _UNPAIRED:
+        if len(steps) != 2:
             continue
-        write_path(steps, recent.ids, False, path)
-        with_both = matching = 0
-        for word in range(recent.bitmaps.shape[1]):
-            bits = recent.bitmaps[one.bitmap, word] & recent.bitmaps[other.bitmap, word]
-            with_both += popcount(bits)
-            while bits and ordered:
-                number, bits = recent.span.first + 64 * word + trailing_zeros(bits), without_lowest_bit(bits)
-                matching += contains(held.clicks, path, start_of(held, number), start_of(held, number + 1), False)
-        if is_absent(steps[0]) or is_absent(steps[1]):
-            matching += (other.count if is_absent(steps[0]) else one.count) - with_both
-        out[pairs].row, out[pairs].count = at, matching if ordered else with_both
+        one, other = rank_of(steps[0]), rank_of(steps[1])
+        if _UNPAIRED in (recent.items[one].paired, recent.items[other].paired):
+            continue
+        if ordered:
+            write_path(steps, recent.ids, False, path)
+            count = _matching_led_by(recent, one, other, path, shape)
+            count += _matching_led_by(recent, other, one, path, shape) if one != other else 0
+        else:
+            count = _with_both(recent, recent.items[one].paired, recent.items[other].paired)
+        out[pairs].row, out[pairs].count = at, count
         pairs += 1
     return pairs

@@ -39,7 +39,7 @@ class Vocabulary(dict[str, int]):
         return np.fromiter(map(self.__getitem__, items), np.uint32)
 
     def encode_lists(self, sessions: list[Any]) -> tuple[Array, Array]:
-        """The clicks' ids, and the sessions' lengths. Raises TypeError unless all is text."""
+        """The clicks' ids, and the lengths of the sessions that have any. Raises TypeError unless all is text."""
         self._table = self._table or TextTable()
         return self._table.encode(sessions, self.__getitem__)
 

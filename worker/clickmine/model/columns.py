@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, chain, count
+from itertools import accumulate, chain, count, repeat
+from operator import getitem
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -20,7 +21,7 @@ def numbered(values: Iterable[Value]) -> tuple[list[Value], Array]:
     if values and values[0] == values[-1] and values.count(values[0]) == len(values):
         return values[:1], np.zeros(len(values), np.int64)
     numbers: dict[Value, int] = defaultdict(count().__next__)
-    codes = np.fromiter(map(numbers.__getitem__, values), np.int64, len(values))
+    codes = np.fromiter(map(getitem, repeat(numbers), values), np.int64, len(values))
     return list(numbers), codes
 
 

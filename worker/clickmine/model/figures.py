@@ -17,7 +17,6 @@ class Figures(NamedTuple):
     support: float
     decayed_support: float
     score: float
-    confidence: float
 
 
 @device
@@ -26,10 +25,14 @@ def less(whole: Amount, part: Amount) -> Amount:
 
 
 @device
-def figures_of(own: Amount, score: int, base_count: int, window: Amount) -> Figures:
+def figures_of(own: Amount, score: int, window: Amount) -> Figures:
     """`score` is a weight."""
-    confidence = own.count / base_count if base_count else 0.0
-    return Figures(own.count / window.count, own.weight / window.weight, score / window.weight, confidence)
+    return Figures(own.count / window.count, own.weight / window.weight, score / window.weight)
+
+
+@device
+def confidence_of(count: int, base_count: int) -> float:
+    return count / base_count if base_count else 0.0
 
 
 @device

@@ -1,4 +1,4 @@
-"""Bit tricks on words: integers of 64 bits. LLVM turns each of the first four into one instruction."""
+"""Bit tricks on words: integers of 64 bits. LLVM knows these idioms, and makes each an instruction or two."""
 
 import numpy as np
 

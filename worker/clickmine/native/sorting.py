@@ -5,7 +5,7 @@ from typing import Any
 
 from clickmine.native.jit import Array, device, large_device, unsigned
 
-_RUN = 16  # so few values are sorted by insertion
+_RUN = 16  # so few values are sorted by insertion; a power of two
 
 
 def sorter(follows: Callable[[Any, int, int], bool]) -> Callable[[Array, Array, Any], None]:
@@ -14,7 +14,7 @@ def sorter(follows: Callable[[Any, int, int], bool]) -> Callable[[Array, Array, 
     def sort(values: Array, spare: Array, context: Any) -> None:
         for end in range(1, len(values)):
             value, hole = values[end], end
-            while hole % _RUN and follows(context, values[hole - 1], value):
+            while hole & _RUN - 1 and follows(context, values[hole - 1], value):
                 values[hole] = values[hole - 1]
                 hole -= 1
             values[hole] = value

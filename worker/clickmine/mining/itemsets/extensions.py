@@ -111,7 +111,12 @@ def _keep_sessions(context: Context, itemset: Record, end: int) -> None:
 @device
 def extend_by_bitmaps(context: Context, number: int, last_rank: int, end: int) -> int:
     """Returns the extensions' end. Stops after one which shows that this is not the first path to its closure."""
-    bitmaps, enumeration, (old, new, _, _) = context.bitmaps, context.enumeration, context.extensions
+    bitmaps, enumeration, old, new = (
+        context.bitmaps,
+        context.enumeration,
+        context.extensions.old,
+        context.extensions.new,
+    )
     itemset, words, spare = enumeration.itemsets[number], enumeration.words, enumeration.spare_words
     own_count, known = enumeration.frontier.candidates[number].count, itemset.old_first < itemset.old_end
     changed_first, whole_end = enumeration.used.words, _NOT_LISTED

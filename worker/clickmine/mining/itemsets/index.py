@@ -5,10 +5,10 @@ import numpy as np
 from clickmine.mining.decay import write_weights
 from clickmine.mining.itemsets.bitmaps import NO_BITMAP, Bitmaps, lacks_bitmaps, set_bits, shift_words
 from clickmine.mining.itemsets.pairs import FEW_BITMAPS, PairTable, add_sessions
-from clickmine.mining.search.query import Query, is_frequent
+from clickmine.mining.search.query import Query, frequent_ranks
 from clickmine.mining.slide import Slide
 from clickmine.mining.window import HeldSessions, Span, Window
-from clickmine.native.jit import Array, with_room
+from clickmine.native.jit import with_room
 
 MOST_BITMAPS = 3072
 _BYTES_A_CLICK, _FREE_BYTES = 32, 48 << 20
@@ -46,7 +46,8 @@ class BitmapIndex:
             self._move_origin(slide.before.first, len(self._bits))
         self._weigh_from(slide.entering.first)
         self._fit_ids()
-        self._add(slide.leaving, sign=-1)
+        if self.table.in_use:
+            self._add(slide.leaving, sign=-1)
         self._add(slide.entering)
 
     def rescale(self, query: Query) -> None:
@@ -72,7 +73,7 @@ class BitmapIndex:
         held = HeldSessions(window.clicks, window.starts, window.base - self.origin)
         if self.table.in_use:
             add_sessions(self.table.pairs, self.bitmaps, held, places, sign, first_bitmap)
-        elif sign > 0 and len(self._items):
+        elif len(self._items):
             set_bits(self.bitmaps, held, places)
 
     def _fit_ids(self) -> None:
@@ -83,9 +84,8 @@ class BitmapIndex:
     def _give_bitmaps(self, query: Query) -> bool:
         """To the nearly frequent items too, so that this is seldom needed."""
         self._fit_ids()
-        totals = query.totals.take(query.ids).view(np.recarray)
-        frequent: Array = is_frequent(query, totals)  # type: ignore[assignment]
-        nearness = np.minimum(totals["weight"] / query.min_weight, totals["count"] / query.min_count)
+        frequent, weights = frequent_ranks(query), query.totals["weight"].take(query.ids)
+        nearness = np.minimum(weights / query.min_weight, query.item_counts / query.min_count)
         near = np.flatnonzero(nearness >= 2 / 3)
         near = near[np.lexsort((-nearness[near], ~frequent[near]))]
         new, first_bitmap = near[self._of_item[query.ids[near]] == NO_BITMAP], len(self._items)

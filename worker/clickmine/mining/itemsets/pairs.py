@@ -22,7 +22,7 @@ _PRECISION_BITS, _SUM_BITS = 6, 31
 
 
 class Pairs(NamedTuple):
-    sums: Array  # by two bitmaps: of `_coarse` weights, over the window's sessions that are in both
+    sums: Array  # by two bitmaps, the greater first: of `_coarse` weights, over the sessions that are in both
     partners: Array  # by bitmap: a bit for each other with which that sum reaches the bar
     bar: int
     shift: int
@@ -37,11 +37,17 @@ def _coarse(weight: int, shift: int) -> int:
 
 
 @device
-def _add_to_pair(pairs: Pairs, one: int, other: int, amount: int) -> None:
-    excess = wide(pairs.sums[unsigned(one), unsigned(other)]) - pairs.bar
-    pairs.sums[unsigned(one), unsigned(other)] += amount
+def _flip_partners(pairs: Pairs, one: int, other: int) -> None:
+    pairs.partners[one, other >> 6] ^= bit(other)
+    pairs.partners[other, one >> 6] ^= bit(one)
+
+
+@device
+def _add_to_pair(pairs: Pairs, greater: int, lesser: int, amount: int) -> None:
+    excess = wide(pairs.sums[unsigned(greater), unsigned(lesser)]) - pairs.bar
+    pairs.sums[unsigned(greater), unsigned(lesser)] += amount
     if excess ^ (excess + amount) < 0:  # it crossed the bar
-        pairs.partners[one, other >> 6] ^= bit(other)
+        _flip_partners(pairs, greater, lesser)
 
 
 @device
@@ -58,9 +64,9 @@ def _next_with_bitmap_from(first_bitmap: int, bitmaps: Bitmaps, held: HeldSessio
 def add_sessions(
     pairs: Pairs, bitmaps: Bitmaps, held: HeldSessions, places: Span, sign: int, first_bitmap: int
 ) -> None:
-    """Add sessions to their pairs' sums, or with a sign of -1 take them off; and set their bits.
+    """Set sessions' bits and add them to their pairs' sums; or, with a sign of -1, take them off the sums.
 
-    Only what concerns the bitmaps from `first_bitmap` on is touched. `held` must number its sessions by place.
+    Only pairs with a bitmap from `first_bitmap` on are touched. `held` must number its sessions by place.
     """
     own, place = pairs.in_session, places.first
     pairs.last_place[:] = -1
@@ -75,28 +81,28 @@ def add_sessions(
             count += (bitmap != NO_BITMAP) & (pairs.last_place[bitmap] != place)
             pairs.last_place[bitmap] = place
         amount = sign * _coarse(bitmaps.weights[place] if len(bitmaps.weights) else 1, pairs.shift)
-        for one in own[:count]:
-            if one < first_bitmap:
-                continue
-            set_bit(bitmaps.bits, one, place)
-            for other in own[:count]:
-                _add_to_pair(pairs, one, other, amount)
-            for other in own[: count if first_bitmap else 0]:
-                if other < first_bitmap:
-                    _add_to_pair(pairs, other, one, amount)
+        for at in range(count):
+            one = own[unsigned(at)]
+            if sign > 0 and one >= first_bitmap:
+                set_bit(bitmaps.bits, one, place)
+            for before in range(at):
+                other = own[unsigned(before)]
+                if max(one, other) >= first_bitmap:
+                    _add_to_pair(pairs, max(one, other), min(one, other), amount)
         place += 1
 
 
 @short_kernel
 def _find_partners(pairs: Pairs, bitmaps: int, bar_rose: bool) -> None:
     """After the bar has moved. If it rose, only the partners so far need a look."""
-    for one in range(bitmaps):
-        for word in range((bitmaps + 63) >> 6):
-            bits = kept = pairs.partners[one, word] if bar_rose else bits_below(min(bitmaps - 64 * word, 64))
+    for greater in range(bitmaps):
+        for word in range((greater + 63) >> 6):
+            partners = pairs.partners[greater, word]
+            bits = bits_below(min(greater - 64 * word, 64)) & (partners if bar_rose else -1)
             while bits:
-                offset, bits = trailing_zeros(bits), without_lowest_bit(bits)
-                kept ^= wide(pairs.sums[one, unsigned(64 * word + offset)] < pairs.bar) << offset
-            pairs.partners[one, word] = kept
+                lesser, bits = 64 * word + trailing_zeros(bits), without_lowest_bit(bits)
+                if (pairs.sums[greater, unsigned(lesser)] >= pairs.bar) != (partners & bit(lesser) != 0):
+                    _flip_partners(pairs, greater, lesser)
 
 
 class PairTable:

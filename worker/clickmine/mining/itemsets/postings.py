@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from clickmine.mining.ranked_items import UNRANKED
-from clickmine.mining.search.query import Query, is_frequent
+from clickmine.mining.search.query import Query, frequent_ranks
 from clickmine.mining.window import HeldSessions, start_of
 from clickmine.native.bits import has_bit, set_bit, trailing_zeros, without_lowest_bit
 from clickmine.native.jit import Array, device, kernel, record, unsigned
@@ -39,7 +39,7 @@ class Postings(NamedTuple):
     @staticmethod
     def of(query: Query, held: HeldSessions, weights: Array) -> "Postings":
         """`held` must number its sessions by place."""
-        sessions, frequent = query.window.count, is_frequent(query, query.totals.take(query.ids).view(np.recarray))
+        sessions, frequent = query.window.count, frequent_ranks(query)
         counts, items = query.item_counts * frequent, np.zeros(len(query.ids), _ITEM)
         common = counts > sessions // _COMMON
         items["first"] = items["end"] = counts.cumsum() - counts

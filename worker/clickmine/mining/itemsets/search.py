@@ -37,6 +37,7 @@ class ItemsetSearch:
             if (found := self._find_above(query._replace(min_weight=floor))).outcome != COMPLETE:
                 break
             floor //= 2
+            self._since_old = Slide.between(self._window.span, self._window.span, self._since_old.weights)
         else:
             found = self._find_above(query)
         self._cut.learn(query, found)
@@ -53,7 +54,6 @@ class ItemsetSearch:
         found = self._enumerate(query, NO_POSTINGS)
         spare = self._old if len(self._old) == len(self._new) else np.zeros(len(self._new), EXTENSION)
         self._old, self._new = self._new, spare
-        self._since_old = Slide.between(window.span, window.span, self._since_old.weights)
         return found
 
     def _enumerate(self, query: Query, postings: Postings) -> Found:

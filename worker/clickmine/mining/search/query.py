@@ -1,5 +1,6 @@
 """What a search is asked for."""
 
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from clickmine.model.figures import Amount
@@ -24,6 +25,11 @@ class Query(NamedTuple):
 
 
 @device
-def is_frequent(query: Query, amount: Any) -> bool:
+def is_frequent(query: Query, amount: Any) -> Any:
     """Of an Amount, or of any record with its two fields."""
     return (amount.weight >= query.min_weight) & (amount.count >= query.min_count)
+
+
+def frequent_ranks(query: Query) -> Array:
+    """As a mask."""
+    return is_frequent(query, SimpleNamespace(count=query.item_counts, weight=query.totals["weight"].take(query.ids)))

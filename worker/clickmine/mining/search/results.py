@@ -21,7 +21,7 @@ _USED = record(rows=np.int64, steps=np.int64)
 # How a search ended: with nothing left, at the cap, or at its limit of effort.
 COMPLETE, CAPPED, GAVE_UP = range(3)
 _STEPS_A_ROW = 8
-_FEW = 256
+_FEW = 128
 
 
 class SearchFull(Exception):
@@ -61,7 +61,10 @@ class Results(NamedTuple):
 
 
 def by_falling_score(rows: Array) -> Array:
-    """A stable order. NumPy sorts plain integers far faster, so each score's leading bits go first, with its row."""
+    """A stable order. NumPy sorts plain integers far faster, so each score's leading bits go first, with its row.
+
+    With `argsort` alone, the benchmark on t10i4d100k takes 1.12 times as long.
+    """
     scores = rows["score"]
     if len(scores) < _FEW:
         return rows.take((-scores).argsort(kind="stable"))

@@ -23,6 +23,10 @@ Kind = type[Section[Any]]
 S = TypeVar("S", bound=Section[Any])
 
 _SHOWN = 10
+_SETTINGS_SCHEMA = Meta(
+    description="Every mining setting.",
+    extra_json_schema={"type": "object", "required": ["window", "step", "min_support"]},
+)
 
 
 class Coverage(msgspec.Struct, frozen=True):
@@ -41,7 +45,7 @@ class Heading(msgspec.Struct):
     key: str
     trigger: Trigger
     window: Coverage
-    settings: Annotated[msgspec.Raw, Meta(description="Every mining setting.", extra_json_schema={"type": "object"})]
+    settings: Annotated[msgspec.Raw, _SETTINGS_SCHEMA]
 
     @staticmethod
     def from_json(text: bytes) -> "Heading":

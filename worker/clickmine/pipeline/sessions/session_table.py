@@ -44,9 +44,11 @@ def _new_slot(table: Table, key: int, digest: int, text: Array, at: int, length:
 def find_slots(table: Table, keys: Array, text: Array, lengths: Array, found: Array) -> None:
     """There must be room for every name to be new. `text` needs a word to spare."""
     at = 0
+    for row in range(len(keys)):  # apart, so that the next loop's cache misses overlap
+        found[row], at = digest_of(text, at, lengths[row], table.sizes.seed + keys[row]), at + lengths[row]
+    at = 0
     for row in range(len(keys)):
-        length, key = lengths[row], keys[row]
-        digest = digest_of(text, at, length, table.sizes.seed + key)
+        length, key, digest = lengths[row], keys[row], found[row]
         number = wide(table.chains[digest & (len(table.chains) - 1)])
         while number != NO_SLOT:
             slot = table.slots[number]
