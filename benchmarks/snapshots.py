@@ -157,5 +157,5 @@ def scaling(data: Data, _: Path) -> None:
     columns = ["default settings", "a whole window, ms", "a step, ms"]
     table("Truncated snapshots", columns, (_cold(*one) for one in inputs.items()))
     shuffled = random.Random(0).sample(data.sessions("msnbc"), len(data.sessions("msnbc")))
-    alarms = [bool(snapshot[Changes].patterns) for snapshot in Miner().extend(shuffled)]
+    alarms = [bool(snapshot.section(Changes).patterns) for snapshot in Miner().extend(shuffled)]
     print(f"\nOn shuffled {data.label('msnbc')}, {sum(alarms)} of {len(alarms):,} snapshots report a change.")

@@ -10,13 +10,11 @@ import pytest
 from clickmine import Miner
 from clickmine.analysis.sections import SECTIONS, read_snapshot
 from clickmine.ingest.shop import Shop
-from clickmine.model.snapshot.rows import Counted
-from clickmine.model.snapshot.section import Section
 from clickmine.report.gallery import Gallery
 from clickmine.report.page import standalone
 from clickmine.report.schema import snapshot_schema
 from clickmine.report.spreadsheet import write_csv
-from tests.docs import ROOT
+from tests.docs import ROOT, page
 from tests.report.browser import browser_page, rows
 
 
@@ -47,33 +45,23 @@ def test_a_snapshot_of_another_release_is_shown_with_the_sections_that_both_know
     assert repr(read_snapshot(json.dumps(fields).encode())) == repr(outage(changes=False))
 
 
-class Opening(Counted, frozen=True, kw_only=True):
-    mood: str
-
-
-class Openings(Section[Opening], frozen=True):
-    """The item of the newest session's first click."""
-
-    name, title = "openings", "Opened with"
-
-
-def find_opening(counts):
-    item = counts.window.items_of(counts.window.total - 1)[0]
-    row = Opening(items=[item], count=1, support=0.5, decayed_support=0.5, score=0.5, mood="=new")
-    return Openings(truncated=False, patterns=[row])
-
-
-def test_a_line_in_the_table_puts_a_section_everywhere(monkeypatch, tmp_path):
-    monkeypatch.setitem(SECTIONS, Openings, find_opening)
-    (snapshot,), sheet, gallery = Miner(step=2).extend([["a"], ["door", "b"]]), io.StringIO(), Gallery()
-    assert snapshot.to_dict()["openings"]["patterns"][0]["mood"] == "=new"
-    assert "mood" in snapshot_schema()["$defs"]["Opening"]["required"]
-    assert "Opened with: 1 of 1" in repr(snapshot)
-    assert snapshot.to_pandas("openings")["pattern"].tolist() == ["door"]
+def test_the_documented_section_appears_everywhere_after_one_line_in_the_table(monkeypatch, tmp_path):
+    exec(page("architecture").split("```python")[2].split("```")[0], example := {})
+    monkeypatch.setitem(SECTIONS, example["Openings"], example["find"])
+    (snapshot,), sheet, gallery = Miner(step=2, min_count=1).extend([["a"], ["b", "a"]]), io.StringIO(), Gallery()
+    assert [(row["bounces"], round(row["score"], 2)) for row in snapshot.to_dict()["openings"]["patterns"]] == [
+        (1, 0.5),
+        (0, 0.5),
+    ]
+    assert "bounces" in snapshot_schema()["$defs"]["Opening"]["required"]
+    assert "Opened with: 2 of 2\npattern  sessions  support  bounces" in repr(snapshot)
+    assert snapshot.to_pandas("openings")["pattern"].tolist() == ["a", "b"]
     write_csv([snapshot], sheet)
-    assert [row["mood"] for row in csv.DictReader(sheet.getvalue().splitlines())] == ["'=new'"]
+    assert [row["bounces"] for row in csv.DictReader(sheet.getvalue().splitlines())][-2:] == ["1", "0"]
     gallery.add("all", (0,), snapshot.to_json())
+    charts = {one["title"]: one["rows"][0]["history"] for one in gallery.page("all")["lists"] if one["rows"]}
+    assert (charts["Items"], charts["Opened with"]) == ([1], [0.5])
     (tmp_path / "page.html").write_bytes(standalone(gallery, ["all"]))
-    with browser_page((tmp_path / "page.html").as_uri()) as page:
-        page.get_by_role("tab", name="Opened with").click()
-        assert "1 of 2 sessions, 50%, had door." in rows(page)[0]
+    with browser_page((tmp_path / "page.html").as_uri()) as shown:
+        shown.get_by_role("tab", name="Opened with").click()
+        assert "1 began with a, and 1 of them ended there." in rows(shown)[0]

@@ -12,7 +12,7 @@ def watched(pattern):
 
 
 def is_a_drop_off(pattern, goals=()):
-    return is_drop_off(watched(pattern)[Watched].patterns[0], goals)
+    return is_drop_off(watched(pattern).section(Watched).patterns[0], goals)
 
 
 @pytest.mark.parametrize(
@@ -38,7 +38,7 @@ def is_a_drop_off(pattern, goals=()):
     ],
 )
 def test_each_kind_of_step_has_its_own_words(pattern, words):
-    section = (snapshot := watched(pattern))[Watched]
+    section = (snapshot := watched(pattern)).section(Watched)
     assert words in section.sentence(section.patterns[0], snapshot)
 
 

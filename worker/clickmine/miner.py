@@ -44,7 +44,7 @@ class Miner:
         self._counting: Counting | None = None
 
     def extend(self, sessions: Iterable[Sequence[str]]) -> list[Snapshot]:
-        """Add sessions, oldest first, and return a snapshot for each prune step among them.
+        """Add sessions, oldest first; return a snapshot each time the total reaches a multiple of `step`.
 
         Empty sessions are skipped. Raises TypeError, and adds nothing, unless each is a list of str.
         """
@@ -81,8 +81,8 @@ class Miner:
 
     def snapshot(self, trigger: Trigger = "request") -> Snapshot:
         """The patterns of the window as it is now."""
-        # One that is interrupted is never used again.
-        counting, self._counting = self._counting or Counting(self.settings, self.window, self.watch), None
+        counting = self._counting or Counting(self.settings, self.window, self.watch)
+        self._counting = None  # while it counts, so that an exception discards it
         counts = counting.count()
         self._counting = counting
         parts = {kind: find(counts) for kind, find in SECTIONS.items()}

@@ -13,6 +13,7 @@ from clickmine.model.snapshot.rows import Bar, Count, DecayedSupport, PatternCou
 from clickmine.model.snapshot.section import PageList, Section
 from clickmine.model.snapshot.sentences import base_and_outcome, rough_percent
 from clickmine.model.snapshot.snapshot import Snapshot
+from clickmine.model.text import percent
 
 
 class Change(Row, frozen=True, kw_only=True):
@@ -38,8 +39,8 @@ class Change(Row, frozen=True, kw_only=True):
     def label(self) -> str:
         return super().label() + " (in any order)" * self.in_any_order
 
-    def shares(self) -> dict[str, float]:
-        return {"before": self.earlier_support, "newest": self.recent_support}
+    def cells(self) -> dict[str, str]:
+        return {"before": percent(self.earlier_support), "newest": percent(self.recent_support)}
 
     def bar(self) -> Bar:
         return Bar(self.recent_support, self.earlier_support, "▲ up to " if self.direction == "up" else "▼ down to ")
@@ -51,6 +52,7 @@ class Changes(Section[Change], frozen=True):
     name = "changes"
     title = "Changed among the newest sessions"
     leads = True
+    counts_patterns = True
 
     recent_sessions: Annotated[Count, Meta(description="How many sessions count as the newest.")]
 

@@ -20,7 +20,9 @@ def _lift(row: Itemset | Sequence, supports: dict[str, float]) -> float | None:
 
 def sorted_by_lift(snapshot: Snapshot) -> Snapshot:
     """With each pattern's lift, where its items' supports are known, and the greatest first."""
-    supports = snapshot.item_supports() | {row.items[0]: row.support for row in snapshot[FrequentItems].patterns}
+    supports = snapshot.item_supports() | {
+        row.items[0]: row.support for row in snapshot.section(FrequentItems).patterns
+    }
 
     def resorted(section: Any) -> Any:
         if not isinstance(section, Searched):
@@ -28,4 +30,4 @@ def sorted_by_lift(snapshot: Snapshot) -> Snapshot:
         rows = [msgspec.structs.replace(row, lift=_lift(row, supports)) for row in section.patterns]
         return msgspec.structs.replace(section, patterns=sorted(rows, key=lambda row: -(row.lift or 0)))
 
-    return replace(snapshot, parts={kind: resorted(snapshot[kind]) for kind in snapshot.parts})
+    return replace(snapshot, parts={kind: resorted(snapshot.section(kind)) for kind in snapshot.parts})

@@ -17,6 +17,7 @@ class FrequentItems(Section[Itemset], frozen=True):
 
     name = "frequent_items"
     title = "Items"
+    counts_patterns = True
 
     def page_lists(self, snapshot: Snapshot) -> list[PageList]:
         return [PageList(self.title, self.patterns, "The bar is the item's share of all sessions.", order=4)]
@@ -24,6 +25,8 @@ class FrequentItems(Section[Itemset], frozen=True):
 
 class Searched(Section[R], frozen=True):
     """The result of a search."""
+
+    counts_patterns = True
 
 
 class Itemsets(Searched[Itemset], frozen=True):

@@ -17,6 +17,7 @@ class Watched(Section[Sequence], frozen=True):
     name = "watched"
     title = "Watched"
     always_whole = True
+    counts_patterns = True
 
     def page_lists(self, snapshot: Snapshot) -> list[PageList]:
         return [PageList(self.title, self.patterns, order=1, above_tabs=True)]

@@ -76,7 +76,7 @@ def _snapshots(seconds: float) -> Iterator[bytes]:
 
 
 def _abandonment(snapshot: Snapshot) -> str:
-    (row,) = snapshot[Watched].patterns
+    (row,) = snapshot.section(Watched).patterns
     return f"cart !checkout: {row.count:,} of {row.base_count:,} carts abandoned ({percent(row.confidence)})"
 
 

@@ -25,6 +25,7 @@ File = Annotated[str, typer.Argument(help="CSV, TSV, JSON Lines, Parquet, SPMF o
 
 _KEYS_ON_A_PAGE = 100
 _MOST_WARNINGS = 3
+_AT_A_STEP, _AT_THE_END = range(2)  # which of two snapshots with one total is the newer
 
 
 def _moment(flag: str, text: str | None) -> int | None:
@@ -85,10 +86,10 @@ def mine(
             if sessions := between(sessions, *period):
                 windows.queue(sessions)
             while each_step and windows.waiting_since:
-                if (step := windows.advance()) and as_json:
-                    how.print_snapshot(step, sort)
-                if step and html:
-                    gallery.add(step.key, (step.total, 0), step.to_json())
+                if (snapshot := windows.advance()) and as_json:
+                    how.print_snapshot(snapshot, sort)
+                if snapshot and html:
+                    gallery.add(snapshot.key, (snapshot.total, _AT_A_STEP), snapshot.to_json())
             windows.skip_waiting()
     if not windows.miners:
         raise ClickmineError(f"{source.name} has no sessions" + " in that period" * (period != (None, None)))
@@ -101,7 +102,7 @@ def mine(
     finals = list(windows.final_snapshots())
     if html:
         for final in finals:
-            gallery.add(final.key, (final.total, 1), final.to_json())
+            gallery.add(final.key, (final.total, _AT_THE_END), final.to_json())
         _write_page(html, gallery, windows)
     if pattern is None:
         return how.present(finals, as_json, as_csv, top, sort)

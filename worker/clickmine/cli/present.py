@@ -84,7 +84,7 @@ def _advise(snapshots: list[Snapshot]) -> None:
 
 
 def present_count(miner: Miner, snapshot: Snapshot, as_json: bool) -> None:
-    watched = snapshot[Watched]
+    watched = snapshot.section(Watched)
     for pattern, row in zip(miner.watch.patterns, watched.patterns, strict=False):  # an empty window has no row
         examples = miner.watch.examples(pattern, _EXAMPLES)
         if as_json:

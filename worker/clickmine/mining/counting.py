@@ -55,6 +55,7 @@ class Counting:
         return Counts(
             settings=self._settings,
             window=self._window,
+            weights=slide.weights,
             query=query,
             ranked=self._ranked,
             items=frequent_items(query),
@@ -100,7 +101,7 @@ class Counting:
         return self._query(least_weight)
 
     def _rank(self, least_weight: int) -> None:
-        """Rank the half-frequent items too, so that one ranking lasts many steps."""
+        """Rank the items that are halfway to frequent too, so that one ranking lasts many steps."""
         vocabulary, totals = self._window.vocabulary, self._totals
         near = (totals["weight"] > least_weight // 2) & (totals["count"] > self._settings.min_count // 2)
         near[vocabulary.permanent] = True

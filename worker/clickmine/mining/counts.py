@@ -1,7 +1,9 @@
 """All that was counted of one window: what the sections of its snapshot are made from."""
 
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
+from clickmine.mining.decay import Weights, weight_of
 from clickmine.mining.ranked_items import RankedItems
 from clickmine.mining.search.query import Query
 from clickmine.mining.search.results import Found
@@ -17,6 +19,7 @@ class Counts(NamedTuple):
 
     settings: MiningSettings
     window: Window
+    weights: Weights
     query: Query  # has the window's amount, the thresholds, and every item's total
     ranked: RankedItems
     items: Found  # all that are frequent, whatever the cap and `containing`
@@ -29,6 +32,10 @@ class Counts(NamedTuple):
     def steps_of(self, found: Found, row: int) -> Steps:
         packed = found.steps[found.rows[row]["first"] : found.rows[row]["end"]].tolist()
         return tuple(Step(self.ranked.names[rank_of(step)], is_absent(step)) for step in packed)
+
+    def amount_of(self, numbers: Collection[int]) -> Amount:
+        """Of some of the window's sessions."""
+        return Amount(len(numbers), sum(weight_of(self.weights, number) for number in numbers))
 
     def fields_of(self, steps: Steps, amount: Amount) -> dict[str, Any]:
         """Those of a `Counted` row for a pattern in so many sessions. Its score is its decayed support."""

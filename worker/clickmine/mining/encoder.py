@@ -184,9 +184,9 @@ def _write_rows(
 ) -> int:
     """Write each row and a comma, note its size, and return the bytes written."""
     start = 0
-    for number in range(len(rows)):
-        row = rows[number]
+    for row_at in range(len(rows)):
+        row = rows[row_at]
         at = _figures(out, _steps(out, start, steps[row.first : row.end], names, starts), row, layout)
         store_word(out, at, _CLOSE | _COMMA << 8)
-        sizes[number], start = at + 2 - start, at + 2
+        sizes[row_at], start = at + 2 - start, at + 2
     return start

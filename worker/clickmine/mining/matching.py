@@ -14,6 +14,7 @@ GAP = 1  # the item is absent between the last two present steps, or before the 
 LATER = 2  # under nsp-DS, NEXT after a gap: the item's first click at least two clicks on
 REST = 3  # the item is absent after the path, which ends here
 KINDS = 4
+TALLIED_KINDS = (NEXT, GAP, LATER)  # REST is worked out from NEXT
 
 
 class Cursor(NamedTuple):
@@ -73,7 +74,7 @@ def gap_lacks(clicks: Array, cursor: Cursor, item: int) -> bool:
 
 
 @device
-def follow(clicks: Array, path: Array, start: int, end: int) -> Cursor:
+def match_path(clicks: Array, path: Array, start: int, end: int) -> Cursor:
     """Take a path through the session that lies between two indexes."""
     cursor = Cursor(wide(start), wide(start))
     for edge in path:
@@ -91,6 +92,6 @@ def follow(clicks: Array, path: Array, start: int, end: int) -> Cursor:
 
 @device
 def contains(clicks: Array, path: Array, start: int, end: int, gaps_need_a_click: bool) -> bool:
-    rest = follow(clicks, path, start, end).rest
+    rest = match_path(clicks, path, start, end).rest
     lacks_a_click = gaps_need_a_click and rest == end and kind_of(path[-1]) == REST
     return rest != NO_MATCH and not lacks_a_click

@@ -27,13 +27,13 @@ class Vocabulary(dict[str, int]):
 
     def __missing__(self, item: str) -> int:
         if self._free:
-            number = self._free.pop()
-            self.names[number] = item
+            item_id = self._free.pop()
+            self.names[item_id] = item
         else:
-            number = len(self.names)
+            item_id = len(self.names)
             self.names.append(item)
-        self[item] = number
-        return number
+        self[item] = item_id
+        return item_id
 
     def encode(self, items: Iterable[str]) -> Array:
         return np.fromiter(map(self.__getitem__, items), np.uint32)
@@ -55,9 +55,9 @@ class Vocabulary(dict[str, int]):
         if 3 * np.count_nonzero(unused) <= len(self):
             return
         released = np.flatnonzero(unused).tolist()
-        for number in released:
-            del self[self.names[number]]
-            self.names[number] = ""
+        for item_id in released:
+            del self[self.names[item_id]]
+            self.names[item_id] = ""
         self._free += released
         self.releases, self._size_at_check = self.releases + 1, len(self)
         if self._table:

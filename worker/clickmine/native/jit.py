@@ -63,7 +63,7 @@ def large_device(function: Function) -> Function:
     return cast(Function, numba.extending.register_jitable(**_OPTIONS)(function))
 
 
-class _Record(np.void):
+class _Record(np.void):  # type: ignore[misc]  # final only in NumPy's stubs
     """Like np.record, which takes several times as long to pass to a kernel."""
 
     def __getattr__(self, name: str) -> Any:

@@ -10,19 +10,23 @@ from clickmine.model.snapshot.snapshot import Snapshot
 _MOST_ROWS = 1000
 
 
-def _identity(row: Row) -> tuple[object, ...]:
-    return row.in_any_order, *row.items, *row.absent
+def _identity(section: Section[Any], row: Row) -> tuple[object, ...]:
+    return None if section.counts_patterns else section.name, row.in_any_order, *row.items, *row.absent
 
 
 class Supports:
     """What the charts need of a snapshot."""
 
     def __init__(self, snapshot: Snapshot) -> None:
-        rows = (row for section in snapshot.sections for row in section.patterns[: 2 * _MOST_ROWS])
-        self.total, self._supports = snapshot.total, {_identity(row): round(row.support, 5) for row in rows}
+        self.total = snapshot.total
+        self._supports = {
+            _identity(section, row): round(row.support, 5)
+            for section in snapshot.sections
+            for row in section.patterns[: 2 * _MOST_ROWS]
+        }
 
-    def of(self, row: Row) -> float | None:
-        return self._supports.get(_identity(row))
+    def of(self, section: Section[Any], row: Row) -> float | None:
+        return self._supports.get(_identity(section, row))
 
 
 def page_data(snapshot: Snapshot, history: Sequence[Supports]) -> dict[str, Any]:
@@ -36,7 +40,7 @@ def page_data(snapshot: Snapshot, history: Sequence[Supports]) -> dict[str, Any]
             "support": row.support,
             "bar": row.bar()._asdict(),
             "sentence": section.sentence(row, snapshot),
-            "history": [supports.of(row) for supports in history],
+            "history": [supports.of(section, row) for supports in history],
         }
 
     def drawn_list(section: Section[Any], one: PageList) -> dict[str, Any]:

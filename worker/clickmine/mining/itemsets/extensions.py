@@ -6,7 +6,7 @@ window. One by an *earlier* item than the path's last serves only the closure an
 
 from clickmine.mining.itemsets.bitmaps import list_words, measure, narrow
 from clickmine.mining.itemsets.postings import find_sessions, sort_by_rarity, tally_items
-from clickmine.mining.itemsets.state import NO_EXTENSION, NO_WORDS, Context, old_extension_of
+from clickmine.mining.itemsets.state import NO_WORDS, NOT_CACHED, Context, old_extension_of
 from clickmine.mining.search.frontier import EMPTY_PATTERN
 from clickmine.mining.search.query import is_frequent
 from clickmine.mining.window import Span
@@ -36,7 +36,7 @@ def extend_root(context: Context, end: int) -> int:
     enumeration, query = context.enumeration, context.query
     _point_to_old_extensions(context, enumeration.itemsets[EMPTY_PATTERN])
     for item in query.ids:
-        enumeration.by_item[item].closed_by, enumeration.by_item[item].alone = EMPTY_PATTERN, NO_EXTENSION
+        enumeration.by_item[item].closed_by, enumeration.by_item[item].alone = EMPTY_PATTERN, NOT_CACHED
         _write(context.extensions.new[end], item, query.totals[item].count, query.totals[item].weight)
         end += is_frequent(query, query.totals[item])
     return end
@@ -60,10 +60,10 @@ def _frequent_partners(context: Context, item: int, out: Array) -> int:
 
 
 @device
-def _items_to_try(context: Context, number: int, out: Array) -> int:
+def _items_to_try(context: Context, candidate_at: int, out: Array) -> int:
     """List, in order, the ranks of the items that may be frequent both with a candidate's parent and with its item."""
     enumeration, query, new, count = context.enumeration, context.query, context.extensions.new, 0
-    item, parent = enumeration.itemsets[number].item_id, enumeration.frontier.candidates[number].parent
+    item, parent = enumeration.itemsets[candidate_at].item_id, enumeration.frontier.candidates[candidate_at].parent
     if parent == EMPTY_PATTERN:
         return _frequent_partners(context, item, out)
     first, end = wide(enumeration.itemsets[parent].frequent_first), wide(enumeration.itemsets[parent].frequent_end)
@@ -81,12 +81,12 @@ def _items_to_try(context: Context, number: int, out: Array) -> int:
 
 
 @device
-def _list_sessions(context: Context, number: int, whole: bool, to: int) -> int:
+def _list_sessions(context: Context, candidate_at: int, whole: bool, to: int) -> int:
     """List a candidate's sessions in `words` from `to` on: all, or those that left and entered. Returns the end."""
     bitmaps, enumeration, words = context.bitmaps, context.enumeration, context.enumeration.words
     candidates, itemsets = enumeration.frontier.candidates, enumeration.itemsets
     leaving, entering = context.extensions.leaving, context.extensions.entering
-    item, parent = itemsets[number].item_id, candidates[number].parent
+    item, parent = itemsets[candidate_at].item_id, candidates[candidate_at].parent
     above = itemsets[parent]
     if above.words_first != NO_WORDS and whole == (above.old_first == above.old_end):
         return narrow(bitmaps, item, words[above.words_first : above.words_end], words, to)
@@ -109,7 +109,7 @@ def _keep_sessions(context: Context, itemset: Record, end: int) -> None:
 
 
 @device
-def extend_by_bitmaps(context: Context, number: int, last_rank: int, end: int) -> int:
+def extend_by_bitmaps(context: Context, candidate_at: int, last_rank: int, end: int) -> int:
     """Returns the extensions' end. Stops after one which shows that this is not the first path to its closure."""
     bitmaps, enumeration, old, new = (
         context.bitmaps,
@@ -117,20 +117,20 @@ def extend_by_bitmaps(context: Context, number: int, last_rank: int, end: int) -
         context.extensions.old,
         context.extensions.new,
     )
-    itemset, words, spare = enumeration.itemsets[number], enumeration.words, enumeration.spare_words
-    own_count, known = enumeration.frontier.candidates[number].count, itemset.old_first < itemset.old_end
+    itemset, words, spare = enumeration.itemsets[candidate_at], enumeration.words, enumeration.spare_words
+    own_count, known = enumeration.frontier.candidates[candidate_at].count, itemset.old_first < itemset.old_end
     changed_first, whole_end = enumeration.used.words, _NOT_LISTED
-    changed_end = _list_sessions(context, number, False, changed_first) if known else changed_first
+    changed_end = _list_sessions(context, candidate_at, False, changed_first) if known else changed_first
     _point_to_old_extensions(context, itemset)
-    for rank in enumeration.ranks[: _items_to_try(context, number, enumeration.ranks)]:
+    for rank in enumeration.ranks[: _items_to_try(context, candidate_at, enumeration.ranks)]:
         item, later = context.query.ids[unsigned(rank)], rank > last_rank
         extension, was = new[unsigned(end)], old_extension_of(context, itemset, item)
-        if was != NO_EXTENSION:
+        if was != NOT_CACHED:
             change = measure(bitmaps, item, words[changed_first:changed_end], later, spare)
             _write(extension, item, old[unsigned(was)].count + change.count, old[unsigned(was)].weight + change.weight)
         else:
             if whole_end == _NOT_LISTED:
-                whole_end = _list_sessions(context, number, True, changed_end)
+                whole_end = _list_sessions(context, candidate_at, True, changed_end)
             amount = measure(bitmaps, item, words[changed_end:whole_end], later, spare)
             _write(extension, item, amount.count, amount.weight)
         end += 1
@@ -141,18 +141,18 @@ def extend_by_bitmaps(context: Context, number: int, last_rank: int, end: int) -
 
 
 @device
-def extend_by_postings(context: Context, number: int, last_rank: int, end: int) -> int:
+def extend_by_postings(context: Context, candidate_at: int, last_rank: int, end: int) -> int:
     """By the frequent later items, and by those that its closure gains. Returns the extensions' end."""
     postings, enumeration, query = context.postings, context.enumeration, context.query
     candidates, ranks, items = enumeration.frontier.candidates, enumeration.ranks, postings.items
-    candidate, ancestor = candidates[number], number
+    candidate, ancestor = candidates[candidate_at], candidate_at
     for at in range(candidate.depth):
         ranks[at], ancestor = query.ranks[enumeration.itemsets[ancestor].item_id], candidates[ancestor].parent
     sort_by_rarity(ranks[: candidate.depth], enumeration.spare_ranks, items)
     met, kept = tally_items(postings, find_sessions(postings, ranks[: candidate.depth]), ranks), 0
     # What the itemset already has is no extension.
     above = enumeration.itemsets[candidate.parent]
-    items[query.ranks[enumeration.itemsets[number].item_id]].count = 0
+    items[query.ranks[enumeration.itemsets[candidate_at].item_id]].count = 0
     for step in enumeration.results.steps[above.closure_first : above.closure_end]:
         items[rank_of(step)].count = 0
     for rank in ranks[:met]:

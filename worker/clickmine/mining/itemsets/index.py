@@ -11,6 +11,7 @@ from clickmine.mining.window import HeldSessions, Span, Window
 from clickmine.native.jit import with_room
 
 MOST_BITMAPS = 3072
+_NEARLY_FREQUENT = 2 / 3  # of the threshold; higher than for a rank, since a bitmap costs more
 _BYTES_A_CLICK, _FREE_BYTES = 32, 48 << 20
 _CLOSE_WEIGHTS = 0.75  # of a word's first session to its last; also keeps the sum of their bounds within 63 bits
 _NO_ITEMS = np.zeros(0, np.int32)
@@ -23,7 +24,7 @@ class BitmapIndex:
         self._window = window
         self.table = PairTable()
         self.origin = 0  # the number of the session at the first bit
-        self.starts = 0  # how often it has started over
+        self.restarts = 0  # how often it has started over
         self._bits = np.zeros((0, 0), np.int64)
         self._of_item = self._items = _NO_ITEMS
         self._weights = self._heaviest = np.zeros(0, np.int64)
@@ -31,6 +32,11 @@ class BitmapIndex:
     @property
     def bitmaps(self) -> Bitmaps:
         return Bitmaps(self._bits, self._of_item, self._items, self._weights, self._heaviest)
+
+    @property
+    def held(self) -> HeldSessions:
+        """The window's sessions, numbered by place."""
+        return HeldSessions(self._window.clicks, self._window.starts, self._window.base - self.origin)
 
     @property
     def nbytes(self) -> int:
@@ -69,8 +75,7 @@ class BitmapIndex:
         return True
 
     def _add(self, span: Span, sign: int = 1, first_bitmap: int = 0) -> None:
-        window, places = self._window, span.counted_from(self.origin)
-        held = HeldSessions(window.clicks, window.starts, window.base - self.origin)
+        held, places = self.held, span.counted_from(self.origin)
         if self.table.in_use:
             add_sessions(self.table.pairs, self.bitmaps, held, places, sign, first_bitmap)
         elif len(self._items):
@@ -86,7 +91,7 @@ class BitmapIndex:
         self._fit_ids()
         frequent, weights = frequent_ranks(query), query.totals["weight"].take(query.ids)
         nearness = np.minimum(weights / query.min_weight, query.item_counts / query.min_count)
-        near = np.flatnonzero(nearness >= 2 / 3)
+        near = np.flatnonzero(nearness >= _NEARLY_FREQUENT)
         near = near[np.lexsort((-nearness[near], ~frequent[near]))]
         new, first_bitmap = near[self._of_item[query.ids[near]] == NO_BITMAP], len(self._items)
         room, most = len(self._bits) - first_bitmap, self._most_bitmaps()
@@ -108,7 +113,7 @@ class BitmapIndex:
         return max(1, min(fitting, MOST_BITMAPS) // FEW_BITMAPS) * FEW_BITMAPS
 
     def _start_over(self, bitmaps: int, query: Query) -> None:
-        self.starts += 1
+        self.restarts += 1
         self.table.clear(bitmaps, query, self._slide)
         self._bits, self._items, self.origin = np.zeros((0, 0), np.int64), _NO_ITEMS, self._slide.after.first
         self._of_item[:] = NO_BITMAP

@@ -6,7 +6,14 @@ closed itemset is reached once.
 """
 
 from clickmine.mining.itemsets.extensions import extend_by_bitmaps, extend_by_postings, extend_root
-from clickmine.mining.itemsets.state import NO_EXTENSION, NO_WORDS, ROOT, Context, ExtensionsFull, old_extension_of
+from clickmine.mining.itemsets.state import (
+    NO_WORDS,
+    NOT_CACHED,
+    ROOT_EXTENSION,
+    Context,
+    ExtensionsFull,
+    old_extension_of,
+)
 from clickmine.mining.search.frontier import EMPTY_PATTERN, begin, new_candidate, out_of_effort, pop, push
 from clickmine.mining.search.query import ANY_ITEM, UNLIMITED, is_frequent
 from clickmine.mining.search.results import CAPPED, COMPLETE, GAVE_UP, add_row, clear, room_for_steps
@@ -20,53 +27,58 @@ _BEFORE_ALL = -1  # as a rank
 
 @device
 def _begin(context: Context) -> None:
-    enumeration, old_root = context.enumeration, context.extensions.old[ROOT]
+    enumeration, old_root = context.enumeration, context.extensions.old[ROOT_EXTENSION]
     begin(enumeration.frontier, context.query, len(context.query.ids))
     clear(enumeration.results)
-    enumeration.used.extensions, enumeration.used.words = ROOT + 1, 0
-    context.extensions.new[ROOT].first = context.extensions.new[ROOT].end = 0
+    enumeration.used.extensions, enumeration.used.words = ROOT_EXTENSION + 1, 0
+    context.extensions.new[ROOT_EXTENSION].first = context.extensions.new[ROOT_EXTENSION].end = 0
     root = enumeration.itemsets[EMPTY_PATTERN]
-    root.extension, root.old_first, root.old_end, root.words_first = ROOT, old_root.first, old_root.end, NO_WORDS
+    root.extension, root.old_first, root.old_end, root.words_first = (
+        ROOT_EXTENSION,
+        old_root.first,
+        old_root.end,
+        NO_WORDS,
+    )
     root.closure_first = root.closure_end = 0
 
 
 @device
-def _repeats_a_sibling(context: Context, number: int) -> bool:
+def _repeats_a_sibling(context: Context, candidate_at: int) -> bool:
     """Whether an earlier child of its parent has the same sessions."""
     enumeration, candidates = context.enumeration, context.enumeration.frontier.candidates
-    closed_by = enumeration.by_item[enumeration.itemsets[number].item_id].closed_by
-    own, other = candidates[number], candidates[closed_by]
+    closed_by = enumeration.by_item[enumeration.itemsets[candidate_at].item_id].closed_by
+    own, other = candidates[candidate_at], candidates[closed_by]
     return bool(closed_by != EMPTY_PATTERN and other.parent == own.parent and other.count == own.count)
 
 
 @device
-def _open(context: Context, number: int, last_rank: int) -> None:
+def _open(context: Context, candidate_at: int, last_rank: int) -> None:
     """Count a candidate's extensions."""
     enumeration, new = context.enumeration, context.extensions.new
     first = enumeration.used.extensions
     if first + len(context.query.ids) + 1 >= len(new):
         raise ExtensionsFull
-    if number == EMPTY_PATTERN:
+    if candidate_at == EMPTY_PATTERN:
         end = extend_root(context, first)
     elif len(context.postings.items):
-        end = extend_by_postings(context, number, last_rank, first)
+        end = extend_by_postings(context, candidate_at, last_rank, first)
     else:
-        end = extend_by_bitmaps(context, number, last_rank, first)
-    own = new[enumeration.itemsets[number].extension]
+        end = extend_by_bitmaps(context, candidate_at, last_rank, first)
+    own = new[enumeration.itemsets[candidate_at].extension]
     own.first, own.end, enumeration.used.extensions = first, end, end
 
 
 @device
-def _close(context: Context, number: int, last_rank: int) -> bool:
+def _take_closure(context: Context, candidate_at: int, last_rank: int) -> bool:
     """Note a candidate's closure and its frequent extensions. Returns whether it is the first path to that closure."""
     enumeration, query, steps = context.enumeration, context.query, context.enumeration.results.steps
-    candidate, itemset = enumeration.frontier.candidates[number], enumeration.itemsets[number]
+    candidate, itemset = enumeration.frontier.candidates[candidate_at], enumeration.itemsets[candidate_at]
     above, own = enumeration.itemsets[candidate.parent], context.extensions.new[itemset.extension]
     inherited = steps[above.closure_first : above.closure_end]
     first = end = room_for_steps(enumeration.results, len(inherited) + 1 + own.end - own.first)
     for step in inherited:
         steps[unsigned(end)], end = step, end + 1
-    if number != EMPTY_PATTERN:
+    if candidate_at != EMPTY_PATTERN:
         steps[end], end = packed_step(query.ranks[itemset.item_id], False), end + 1
     frequent_end = wide(own.first)
     for extension in context.extensions.new[own.first : own.end]:
@@ -78,7 +90,7 @@ def _close(context: Context, number: int, last_rank: int) -> bool:
             return False
         else:
             steps[end], end = packed_step(rank, False), end + 1
-            enumeration.by_item[extension.item_id].closed_by = number
+            enumeration.by_item[extension.item_id].closed_by = candidate_at
     sort(steps[first:end], enumeration.spare_ranks)
     itemset.frequent_first, itemset.frequent_end = own.first, frequent_end
     itemset.closure_first, itemset.closure_end, enumeration.results.used.steps = first, end, end
@@ -86,10 +98,10 @@ def _close(context: Context, number: int, last_rank: int) -> bool:
 
 
 @device
-def _branch(context: Context, number: int, last_rank: int, only: int) -> None:
+def _branch(context: Context, candidate_at: int, last_rank: int, only: int) -> None:
     """Make a candidate of each frequent extension by a later item outside the closure; of one item's, if so told."""
     enumeration, query, frontier = context.enumeration, context.query, context.enumeration.frontier
-    itemset, own_count = enumeration.itemsets[number], frontier.candidates[number].count
+    itemset, own_count = enumeration.itemsets[candidate_at], frontier.candidates[candidate_at].count
     own = context.extensions.new[itemset.extension]
     for at in range(unsigned(own.first), unsigned(own.end)):
         extension = context.extensions.new[at]
@@ -97,10 +109,10 @@ def _branch(context: Context, number: int, last_rank: int, only: int) -> None:
         extends = (rank > last_rank) & (extension.count != own_count) & is_frequent(query, extension)
         if not extends or only not in (ANY_ITEM, item):
             continue
-        child = new_candidate(frontier, number, rank + 1, Amount(wide(extension.count), extension.weight))
+        child = new_candidate(frontier, candidate_at, rank + 1, Amount(wide(extension.count), extension.weight))
         below, was = enumeration.itemsets[child], old_extension_of(context, itemset, item)
         below.item_id, below.extension, below.words_first = item, at, NO_WORDS
-        old, known = context.extensions.old[was], was != NO_EXTENSION
+        old, known = context.extensions.old[was], was != NOT_CACHED
         below.old_first, below.old_end = old.first * known, old.end * known
         if query.max_patterns != UNLIMITED:
             push(frontier, child)
@@ -113,19 +125,25 @@ def enumerate_closed(context: Context) -> int:
     Returns the outcome. Raises ExtensionsFull or SearchFull, and leaves the old extensions as they were.
     """
     enumeration, frontier, query = context.enumeration, context.enumeration.frontier, context.query
-    capped, number = query.max_patterns != UNLIMITED, -1
+    capped, candidate_at = query.max_patterns != UNLIMITED, -1
     _begin(context)
-    while frontier.progress.queued and (capped or number + 1 < frontier.progress.candidates):
-        number = pop(frontier) if capped else number + 1
-        candidate, itemset, is_root = frontier.candidates[number], enumeration.itemsets[number], number == EMPTY_PATTERN
-        if not is_root and _repeats_a_sibling(context, number):
+    if not is_frequent(query, query.window):
+        return COMPLETE
+    while frontier.progress.queued if capped else candidate_at + 1 < frontier.progress.candidates:
+        candidate_at = pop(frontier) if capped else candidate_at + 1
+        candidate, itemset, is_root = (
+            frontier.candidates[candidate_at],
+            enumeration.itemsets[candidate_at],
+            candidate_at == EMPTY_PATTERN,
+        )
+        if not is_root and _repeats_a_sibling(context, candidate_at):
             continue
         # The item of `containing` starts every path, whatever its rank.
         last_rank = (
             _BEFORE_ALL if is_root or itemset.item_id == query.containing else wide(query.ranks[itemset.item_id])
         )
-        _open(context, number, last_rank)
-        if not _close(context, number, last_rank):
+        _open(context, candidate_at, last_rank)
+        if not _take_closure(context, candidate_at, last_rank):
             continue
         if candidate.depth == 1:
             enumeration.by_item[itemset.item_id].alone = itemset.extension
@@ -136,5 +154,5 @@ def enumerate_closed(context: Context) -> int:
             add_row(enumeration.results, candidate, itemset.closure_first, itemset.closure_end, 0, 0.0)
         elif candidate.depth > 1 and out_of_effort(frontier, query, 50 + candidate.count / 2):
             return GAVE_UP
-        _branch(context, number, last_rank, query.containing if lacks_item else ANY_ITEM)
+        _branch(context, candidate_at, last_rank, query.containing if lacks_item else ANY_ITEM)
     return COMPLETE

@@ -5,12 +5,12 @@ import numpy as np
 from clickmine.mining.itemsets.index import BitmapIndex
 from clickmine.mining.itemsets.lcm import enumerate_closed
 from clickmine.mining.itemsets.postings import NO_POSTINGS, Postings
-from clickmine.mining.itemsets.state import EXTENSION, ROOT, WORKSPACE, Context, Extensions, ExtensionsFull
+from clickmine.mining.itemsets.state import EXTENSION, ROOT_EXTENSION, WORKSPACE, Context, Extensions, ExtensionsFull
 from clickmine.mining.search.cut import CutGuess
 from clickmine.mining.search.query import UNLIMITED, Query
 from clickmine.mining.search.results import COMPLETE, Found, SearchFull
 from clickmine.mining.slide import Slide
-from clickmine.mining.window import HeldSessions, Window
+from clickmine.mining.window import Window
 
 
 class ItemsetSearch:
@@ -44,13 +44,12 @@ class ItemsetSearch:
         return found
 
     def _find_above(self, query: Query) -> Found:
-        index, window, starts = self._index, self._window, self._index.starts
+        index, restarts = self._index, self._index.restarts
         covered = index.cover(query)
-        if index.starts != starts:  # the bits of the sessions that left are gone
-            self._old[ROOT].first = self._old[ROOT].end = 0
+        if index.restarts != restarts:  # the bits of the sessions that left are gone
+            self._old[ROOT_EXTENSION].first = self._old[ROOT_EXTENSION].end = 0
         if not covered:
-            held = HeldSessions(window.clicks, window.starts, window.base - index.origin)
-            return self._enumerate(query, Postings.of(query, held, index.bitmaps.weights))
+            return self._enumerate(query, Postings.of(query, index.held, index.bitmaps.weights))
         found = self._enumerate(query, NO_POSTINGS)
         spare = self._old if len(self._old) == len(self._new) else np.zeros(len(self._new), EXTENSION)
         self._old, self._new = self._new, spare

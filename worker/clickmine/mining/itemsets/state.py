@@ -15,8 +15,8 @@ from clickmine.native.jit import Array, Record, device, record, unsigned, zeroed
 
 # The sessions of an itemset that have one more item. If that was opened in turn, it has a range of its own extensions.
 EXTENSION = record(weight=np.int64, count=np.int32, item_id=np.int32, first=np.int32, end=np.int32)
-ROOT = 0  # the extension that stands for the empty itemset
-NO_EXTENSION = ROOT  # which extends nothing
+ROOT_EXTENSION = 0  # the extension that stands for the empty itemset
+NOT_CACHED = ROOT_EXTENSION  # as an item's extension, which that one never is
 
 # What the search knows of a candidate, beyond what the frontier does. The ranges are set as it is opened.
 ITEMSET = record(
@@ -79,10 +79,10 @@ class Context(NamedTuple):
 
 @device
 def old_extension_of(context: Context, itemset: Record, item: int) -> int:
-    """Its index, or NO_EXTENSION. The hints must have been set for this itemset."""
+    """Its index, or NOT_CACHED. The hints must have been set for this itemset."""
     at = context.enumeration.by_item[unsigned(item)].old_extension
     right = itemset.old_first <= at < itemset.old_end and context.extensions.old[unsigned(at)].item_id == item
-    return int(at if right else NO_EXTENSION)
+    return int(at if right else NOT_CACHED)
 
 
 class Workspace(threading.local):

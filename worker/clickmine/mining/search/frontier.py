@@ -28,7 +28,7 @@ _QUEUED = record(score=np.int64, order=np.int64, candidate=np.int64)
 _PROGRESS = record(candidates=np.int64, queued=np.int64, letter_bits=np.int64, effort=np.float64)
 
 EMPTY_PATTERN = 0  # the first candidate
-_PARKED, _BEST = 0, 1  # places in the heap: of what is on its way in, and of the top
+_PARKED, _BEST = 0, 1  # indexes in the heap: of what is on its way in, and of the top
 _PREFIX_BITS = 44
 _LONGEST = (1 << (63 - _PREFIX_BITS)) - 1
 _EFFORT, _EFFORT_PER_PATTERN = 20e6, 200.0
@@ -60,17 +60,17 @@ def begin(frontier: Frontier, query: Query, letters: int) -> None:
 @device
 def new_candidate(frontier: Frontier, parent: int, letter: int, amount: Amount) -> int:
     """Its score is its weight. The caller may lower that before it pushes the candidate."""
-    number = int(frontier.progress.candidates)
-    if number + 2 >= len(frontier.candidates):
+    candidate_at = int(frontier.progress.candidates)
+    if candidate_at + 2 >= len(frontier.candidates):
         raise SearchFull
     frontier.progress.candidates += 1
-    candidate, above = frontier.candidates[number], frontier.candidates[parent]
+    candidate, above = frontier.candidates[candidate_at], frontier.candidates[parent]
     candidate.count, candidate.weight, candidate.score = amount.count, amount.weight, amount.weight
     candidate.parent, candidate.letter = parent, letter
     candidate.depth = candidate.shortest = above.depth + 1
     shift = _PREFIX_BITS - candidate.depth * frontier.progress.letter_bits
     candidate.prefix = above.prefix | (wide(letter) << shift if shift >= 0 else 0)
-    return number
+    return candidate_at
 
 
 @large_device
@@ -89,7 +89,7 @@ def _letters_precede(candidates: Array, one: int, other: int) -> bool:
 
 @device
 def _precedes(frontier: Frontier, one: int, other: int) -> bool:
-    """Of two places in the heap."""
+    """Of two indexes in the heap."""
     left, right = frontier.heap[unsigned(one)], frontier.heap[unsigned(other)]
     tied = left.score == right.score
     if tied & (left.order == right.order):
@@ -108,9 +108,9 @@ def _settle(frontier: Frontier, hole: int) -> None:
 
 
 @device
-def push(frontier: Frontier, number: int) -> None:
-    candidate, parked = frontier.candidates[number], frontier.heap[_PARKED]
-    parked.score, parked.candidate = candidate.score, number
+def push(frontier: Frontier, candidate_at: int) -> None:
+    candidate, parked = frontier.candidates[candidate_at], frontier.heap[_PARKED]
+    parked.score, parked.candidate = candidate.score, candidate_at
     parked.order = min(int(candidate.shortest), _LONGEST) << _PREFIX_BITS | candidate.prefix
     frontier.progress.queued += 1
     _settle(frontier, frontier.progress.queued)

@@ -25,9 +25,9 @@ from clickmine.native.jit import Array, device, kernel, wide
 
 
 @device
-def _write_path(growth: Growth, number: int, path: Array) -> None:
+def _write_path(growth: Growth, candidate_at: int, path: Array) -> None:
     for at in range(len(path) - 1, -1, -1):
-        path[at], number = growth.sequences[number].edge, growth.frontier.candidates[number].parent
+        path[at], candidate_at = growth.sequences[candidate_at].edge, growth.frontier.candidates[candidate_at].parent
 
 
 @device
@@ -42,18 +42,18 @@ def _count_of_present_steps(context: Context, path: Array, floor: int) -> int:
 
 
 @device
-def _list(context: Context, number: int, path: Array) -> None:
+def _add_pattern(context: Context, candidate_at: int, path: Array) -> None:
     growth, query = context.growth, context.query
-    candidate, first = growth.frontier.candidates[number], room_for_steps(growth.results, len(path))
+    candidate, first = growth.frontier.candidates[candidate_at], room_for_steps(growth.results, len(path))
     steps = growth.results.steps[first : first + len(path)]
     for at in range(len(path)):
         steps[at] = packed_step(query.ranks[item_of(path[at])], is_absence(path[at]))
         if kind_of(path[at]) == GAP:
             steps[at - 1], steps[at] = steps[at], steps[at - 1]
     base_count = wide(growth.frontier.candidates[candidate.parent].count)
-    if growth.sequences[number].absences:
+    if growth.sequences[candidate_at].absences:
         base_count = _count_of_present_steps(context, path, candidate.score)
-    baseline = baseline_of(steps, query.item_counts, query.window.count, False)
+    baseline = baseline_of(steps, query.item_counts, query.window.count, watched=False)
     add_row(growth.results, candidate, first, first + len(path), base_count, baseline)
 
 
@@ -61,7 +61,7 @@ def _list(context: Context, number: int, path: Array) -> None:
 def _weight_with_wanted_item(context: Context, node: int, kinds: int) -> int:
     """Of a node's heaviest extension by the item of `containing`."""
     heaviest = 0
-    for kind in range(NEXT, GAP + 1):
+    for kind in (NEXT, GAP):
         at = find_extension(context.tree, node, edge_of(context.query.containing, kind))
         if at != NO_EXTENSION and kinds >> kind & 1:
             heaviest = max(heaviest, context.tree.extensions[at].weight)
@@ -69,10 +69,10 @@ def _weight_with_wanted_item(context: Context, node: int, kinds: int) -> int:
 
 
 @device
-def _open(context: Context, number: int, path: Array) -> int:
-    """Find a candidate's node, and scan it if need be. Returns the floor."""
+def _open(context: Context, candidate_at: int, path: Array) -> int:
+    """Find a candidate's node, and scan it if need be. Returns the floor, above which it lacks no extension."""
     tree, growth, query, rules = context.tree, context.growth, context.query, context.rules
-    candidate, sequence = growth.frontier.candidates[number], growth.sequences[number]
+    candidate, sequence = growth.frontier.candidates[candidate_at], growth.sequences[candidate_at]
     if sequence.node == NO_NODE:
         above = growth.sequences[candidate.parent].node
         sequence.node = child_under(tree, above, find_extension(tree, above, sequence.edge), rules.now)
@@ -80,31 +80,32 @@ def _open(context: Context, number: int, path: Array) -> int:
     # A pattern below must still add the wanted item, so it scores no more than that item's extensions here.
     awaits_item = query.containing != ANY_ITEM and not names(path, query.containing)
     awaits_item = awaits_item and rules.mode != NSP_DS and not is_exempt(context, query.containing)
-    floor = rules.expected_cut if rules.expected_cut <= candidate.score else candidate.score // 2
-    floor = query.min_weight if awaits_item else max(query.min_weight, floor)
+    # Past the expected cut there is nothing to go by, so each visit goes halfway down.
+    aim = rules.expected_cut if rules.expected_cut <= candidate.score else candidate.score // 2
+    aim = query.min_weight if awaits_item else max(query.min_weight, aim)
     may_lack_some = node.kinds & kinds != kinds or node.bound >= (query.min_weight if awaits_item else candidate.score)
     stale_majority = rules.mode == INFORMATIVE and node.unlike != NO_MAJORITY and node.scanned_at != rules.now
     if may_lack_some or stale_majority:
-        rescan(context, wide(sequence.node), floor)
+        rescan(context, wide(sequence.node), aim)
     if awaits_item:
         candidate.score = min(candidate.score, _weight_with_wanted_item(context, sequence.node, kinds))
-    return int(max(floor, node.bound + 1))
+    return int(max(aim, node.bound + 1))
 
 
 @device
-def _cost_of_opening(context: Context, number: int) -> float:
+def _cost_of_opening(context: Context, candidate_at: int) -> float:
     """Roughly that of a scan, whether or not one was needed."""
-    candidate, sessions = context.growth.frontier.candidates[number], context.query.window.count
-    node, width = context.tree.nodes[context.growth.sequences[number].node], 16
+    candidate, sessions = context.growth.frontier.candidates[candidate_at], context.query.window.count
+    node, width = context.tree.nodes[context.growth.sequences[candidate_at].node], 16
     for extension in context.tree.extensions[node.first : node.end]:
         width += extension.weight >= max(candidate.score, context.query.min_weight)
     return float(width * (1 + 64 * (candidate.count / sessions) * (context.distinct.sizes.live / sessions)))
 
 
 @device
-def _too_few_items(context: Context, number: int, path: Array) -> bool:
+def _too_few_items(context: Context, candidate_at: int, path: Array) -> bool:
     """Whether no pattern below can reach `min_items`."""
-    query, sequence = context.query, context.growth.sequences[number]
+    query, sequence = context.query, context.growth.sequences[candidate_at]
     node = context.tree.nodes[sequence.node]
     if sequence.items >= query.min_items or node.bound >= query.min_weight or kind_of(sequence.edge) == LATER:
         return False
@@ -115,17 +116,17 @@ def _too_few_items(context: Context, number: int, path: Array) -> bool:
 
 
 @device
-def _extend(context: Context, number: int, path: Array, floor: int) -> None:
+def _extend(context: Context, candidate_at: int, path: Array, floor: int) -> None:
     """Offer a candidate's extensions down to the floor, and defer it for the rest."""
     growth = context.growth
-    opened = Opened(number, path, growth.relaxations[: find_relaxations(context, path, floor)], floor)
+    opened = Opened(candidate_at, path, growth.relaxations[: find_relaxations(context, path, floor)], floor)
     heaviest_left = offer_extensions(context, opened)
     if context.rules.mode != POSITIVE:
         heaviest_left = max(heaviest_left, offer_exempt_absences(context, opened))
-    candidate = growth.frontier.candidates[number]
-    growth.sequences[number].ceiling, candidate.score = floor - 1, min(candidate.score, heaviest_left)
+    candidate = growth.frontier.candidates[candidate_at]
+    growth.sequences[candidate_at].ceiling, candidate.score = floor - 1, min(candidate.score, heaviest_left)
     if candidate.score >= context.query.min_weight:
-        push(growth.frontier, number)
+        push(growth.frontier, candidate_at)
 
 
 @device
@@ -143,26 +144,26 @@ def grow_sequences(context: Context) -> int:
     growth, frontier, query = context.growth, context.growth.frontier, context.query
     _begin(context)
     while frontier.progress.queued:
-        number = pop(frontier)
-        candidate, sequence = frontier.candidates[number], growth.sequences[number]
+        candidate_at = pop(frontier)
+        candidate, sequence = frontier.candidates[candidate_at], growth.sequences[candidate_at]
         path = growth.path[: candidate.depth]
-        _write_path(growth, number, path)
+        _write_path(growth, candidate_at, path)
         if sequence.to_list:
             if growth.results.used.rows == query.max_patterns:
                 return CAPPED
-            _list(context, number, path)
+            _add_pattern(context, candidate_at, path)
             sequence.to_list = False
             if candidate.depth == context.rules.max_length or kind_of(sequence.edge) == REST:
                 continue
             if next_ties_with(frontier, candidate.score):
                 # Shorter patterns that tie come first, and may fill the section before this one is scanned.
                 candidate.shortest = candidate.depth + 1
-                push(frontier, number)
+                push(frontier, candidate_at)
                 continue
-        floor = _open(context, number, path)
-        if sequence.barren and out_of_effort(frontier, query, _cost_of_opening(context, number)):
+        floor = _open(context, candidate_at, path)
+        if sequence.barren and out_of_effort(frontier, query, _cost_of_opening(context, candidate_at)):
             return GAVE_UP
         sequence.barren = False
-        if candidate.score >= query.min_weight and not _too_few_items(context, number, path):
-            _extend(context, number, path, floor)
+        if candidate.score >= query.min_weight and not _too_few_items(context, candidate_at, path):
+            _extend(context, candidate_at, path, floor)
     return COMPLETE

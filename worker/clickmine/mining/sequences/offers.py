@@ -1,7 +1,9 @@
 """Turning an opened candidate's extensions into new candidates.
 
-One extension `a x` gives two: `a x` itself, and `a !x`, which is `a` less `a x`. So negative patterns need no counting
-of their own. A *relaxation* of a pattern is the pattern without one of its absent steps. The sessions that match the
+One NEXT extension gives two: `a x` itself, and `a !x`, which is `a` less `a x`. A GAP extension gives `a !x b`, which
+is `a b` less the sessions with x in that gap.
+
+A *relaxation* of a pattern is the pattern without one of its absent steps. The sessions that match the
 relaxation but not the pattern are those that the step *rules out*, and an informative step must rule out enough.
 """
 
@@ -21,7 +23,7 @@ from clickmine.native.jit import Array, Record, device, wide
 class Opened(NamedTuple):
     """The candidate in hand."""
 
-    number: int
+    candidate_at: int
     path: Array
     relaxations: Array  # their nodes
     floor: int  # lighter extensions wait until the search gets that low
@@ -79,25 +81,25 @@ def _least_ruled_out(context: Context, opened: Opened, edge: int, absent: bool, 
 def _offer(context: Context, opened: Opened, edge: int, amount: Amount, score: int) -> None:
     """Push a new candidate, if it or a pattern below it may be listed."""
     growth, query, mode = context.growth, context.query, context.rules.mode
-    above, item, kind = growth.sequences[opened.number], item_of(edge), kind_of(edge)
+    above, item, kind = growth.sequences[opened.candidate_at], item_of(edge), kind_of(edge)
     absences, items = above.absences + is_absence(edge), above.items + (not names(opened.path, item))
     needs_absence = mode != POSITIVE and (absences == 0 or kind == LATER)
     needs_item = query.containing not in (ANY_ITEM, item) and not names(opened.path, query.containing)
     missing_steps = max(wide(needs_absence or needs_item), query.min_items - items)
     if needs_item:
-        score = min(score, growth.frontier.candidates[opened.number].score)
+        score = min(score, growth.frontier.candidates[opened.candidate_at].score)
     shortest = len(opened.path) + 1 + missing_steps
     if shortest > context.rules.max_length or (kind == REST and missing_steps):
         return
     if not is_frequent(query, Amount(amount.count, score)):
         return
-    number = new_candidate(growth.frontier, opened.number, query.ranks[item] * KINDS + kind + 1, amount)
-    candidate, sequence = growth.frontier.candidates[number], growth.sequences[number]
+    candidate_at = new_candidate(growth.frontier, opened.candidate_at, query.ranks[item] * KINDS + kind + 1, amount)
+    candidate, sequence = growth.frontier.candidates[candidate_at], growth.sequences[candidate_at]
     candidate.score, candidate.shortest = score, shortest
     sequence.edge, sequence.node, sequence.ceiling = edge, NO_NODE, NO_CEILING
     sequence.absences, sequence.items = absences, items
     sequence.to_list, sequence.barren = missing_steps == 0, missing_steps > 0
-    push(growth.frontier, number)
+    push(growth.frontier, candidate_at)
 
 
 @device
@@ -105,8 +107,8 @@ def offer_extensions(context: Context, opened: Opened) -> int:
     """Offer what each heavy extension stands for. Returns the weight of the heaviest that is left for later."""
     tree, query, rules = context.tree, context.query, context.rules
     sequence, own_score = (
-        context.growth.sequences[opened.number],
-        context.growth.frontier.candidates[opened.number].score,
+        context.growth.sequences[opened.candidate_at],
+        context.growth.frontier.candidates[opened.candidate_at].score,
     )
     node, informative = tree.nodes[sequence.node], rules.mode == INFORMATIVE
     # An absence is still to come, and scores no more than the lighter of the two parts that it makes.
@@ -138,8 +140,8 @@ def offer_exempt_absences(context: Context, opened: Opened) -> int:
     """Offer the absences that need rule out nothing. Returns the weight of the heaviest that is left for later."""
     tree, query, nsp_ds = context.tree, context.query, context.rules.mode == NSP_DS
     sequence, whole = (
-        context.growth.sequences[opened.number],
-        _amount(context.growth.frontier.candidates[opened.number]),
+        context.growth.sequences[opened.candidate_at],
+        _amount(context.growth.frontier.candidates[opened.candidate_at]),
     )
     in_gap = kind_of(sequence.edge) == LATER
     if nsp_ds and not in_gap:

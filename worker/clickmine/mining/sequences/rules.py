@@ -18,11 +18,11 @@ class Rules(NamedTuple):
 
 
 @device
-def kinds_needed(tree: Tree, number: int, mode: int) -> int:
+def kinds_needed(tree: Tree, node_at: int, mode: int) -> int:
     """A bit for each kind of extension that a search reads at a node."""
-    kind = kind_of(tree.nodes[number].edge)
+    kind = kind_of(tree.nodes[node_at].edge)
     if mode == NSP_DS:
         return 1 << GAP if kind == LATER else 1 << NEXT | 1 << LATER | 1 << REST
-    if mode == INFORMATIVE and kind == NEXT and number != ROOT:
+    if mode == INFORMATIVE and kind == NEXT and node_at != ROOT:
         return 1 << NEXT | 1 << GAP
     return 1 << NEXT

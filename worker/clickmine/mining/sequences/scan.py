@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clickmine.mining.matching import GAP, KINDS, LATER, NEXT, NO_MATCH, edge_of, follow, item_of, kind_of
+from clickmine.mining.matching import GAP, KINDS, LATER, NEXT, NO_MATCH, edge_of, item_of, kind_of, match_path
 from clickmine.mining.search.query import Query
 from clickmine.mining.sequences.distinct_sessions import DistinctSessions, bitmap_of
 from clickmine.mining.sequences.majority import weight_unlike_majority
@@ -46,12 +46,12 @@ class ScanSpace(NamedTuple):
 
 
 @device
-def _write_path(tree: Tree, number: int, out: Array) -> int:
+def _write_path(tree: Tree, node_at: int, out: Array) -> int:
     """At the end of `out`. Returns where it starts."""
     start = len(out)
-    while number != ROOT:
+    while node_at != ROOT:
         start -= 1
-        out[start], number = tree.nodes[number].edge, tree.nodes[number].parent
+        out[start], node_at = tree.nodes[node_at].edge, tree.nodes[node_at].parent
     return start
 
 
@@ -79,7 +79,7 @@ def _project(distinct: DistinctSessions, tally: Tally, path: Array, bitmaps: Arr
             bits &= distinct.bitmaps[bitmap, word]
         while bits:
             session, bits = distinct.sessions[unsigned(64 * word + trailing_zeros(bits))], without_lowest_bit(bits)
-            cursor = follow(distinct.clicks, path, wide(session.start), wide(session.end))
+            cursor = match_path(distinct.clicks, path, wide(session.start), wide(session.end))
             if cursor.rest != NO_MATCH:
                 head = prepend(tally, head, Amount(wide(session.count), session.weight), cursor, session.end)
     return head
@@ -135,12 +135,12 @@ def scan(
     space: ScanSpace,
     query: Query,
     rules: Rules,
-    number: int,
+    node_at: int,
     floor: int,
 ) -> None:
     """The node's bound ends below `floor`, and it keeps each extension that a running search may still want."""
-    node, path = tree.nodes[number], space.path[_write_path(tree, number, space.path) :]
-    kinds = node.kinds | kinds_needed(tree, number, rules.mode)
+    node, path = tree.nodes[node_at], space.path[_write_path(tree, node_at, space.path) :]
+    kinds = node.kinds | kinds_needed(tree, node_at, rules.mode)
     head = _project(distinct, tally, path, space.bitmaps[: _list_bitmaps(distinct, path, space)])
     amount = tally_projections(distinct, tally, head, kinds)
     for extension in tree.extensions[node.first : node.end]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clickmine.mining.matching import GAP, KINDS, LATER, NEXT, REST, Cursor, edge_of
+from clickmine.mining.matching import GAP, KINDS, LATER, REST, TALLIED_KINDS, Cursor, edge_of
 from clickmine.mining.sequences.distinct_sessions import FIRSTS_AHEAD, DistinctSessions
 from clickmine.model.figures import Amount
 from clickmine.native.bits import bits_below, trailing_zeros, without_lowest_bit
@@ -26,7 +26,8 @@ _PROGRESS = record(stamp=np.int64, began_at=np.int64, edges=np.int64, projection
 NOT_PASSED_ON = 0
 END = 1  # of a list, and so the empty list
 FIRST_PROJECTION = 2
-ANY_CLICK = edge_of(0, REST)  # as an extension under nsp-DS, counts the sessions with any click after the path
+# Under nsp-DS, the extension for the sessions with any click after the path. No other extension has this kind.
+ANY_CLICK = edge_of(0, REST)
 
 
 class TallyFull(Exception):
@@ -117,7 +118,7 @@ def tally_projections(distinct: DistinctSessions, tally: Tally, head: int, kinds
     progress = tally.progress
     progress.stamp += 1
     progress.began_at, progress.edges = progress.stamp, 0
-    for kind in range(NEXT, LATER + 1):
+    for kind in TALLIED_KINDS:
         if kinds >> kind & 1:
             _tally_kind(distinct, tally, head, kind)
     with_any_click = kinds >> REST & 1

@@ -72,39 +72,39 @@ class Tree(NamedTuple):
 @kernel
 def _copy_used(source: Tree, target: Tree, used_since: int) -> None:
     target.nodes[ROOT] = source.nodes[ROOT]
-    nodes, extensions, number = 1, 0, 0
-    while number < nodes:
-        node, first = target.nodes[number], extensions
+    nodes, extensions, node_at = 1, 0, 0
+    while node_at < nodes:
+        node, first = target.nodes[node_at], extensions
         for at in range(node.first, node.end):
             target.extensions[extensions] = source.extensions[at]
             extension = target.extensions[extensions]
             extensions += 1
             if extension.child != NO_CHILD and source.nodes[extension.child].used_at >= used_since:
                 target.nodes[nodes] = source.nodes[extension.child]
-                target.nodes[nodes].parent, extension.child = number, nodes
+                target.nodes[nodes].parent, extension.child = node_at, nodes
                 nodes += 1
             else:
                 extension.child = NO_CHILD
         node.first, node.end = first, extensions
-        number += 1
+        node_at += 1
     target.sizes.nodes, target.sizes.extensions = nodes, extensions
 
 
 @device
-def find_extension(tree: Tree, number: int, edge: int) -> int:
+def find_extension(tree: Tree, node_at: int, edge: int) -> int:
     """Its index, or NO_EXTENSION."""
-    low, high = wide(tree.nodes[number].first), wide(tree.nodes[number].end)
+    low, high = wide(tree.nodes[node_at].first), wide(tree.nodes[node_at].end)
     while low < high:
         middle = (low + high) >> 1
         if tree.extensions[middle].edge < edge:
             low = middle + 1
         else:
             high = middle
-    return low if low < tree.nodes[number].end and tree.extensions[low].edge == edge else NO_EXTENSION
+    return low if low < tree.nodes[node_at].end and tree.extensions[low].edge == edge else NO_EXTENSION
 
 
 @device
-def child_under(tree: Tree, number: int, at: int, now: int) -> int:
+def child_under(tree: Tree, node_at: int, at: int, now: int) -> int:
     """The node under one of a node's extensions, made if there is none."""
     extension = tree.extensions[at]
     if extension.child == NO_CHILD:
@@ -112,6 +112,6 @@ def child_under(tree: Tree, number: int, at: int, now: int) -> int:
             raise TreeFull
         extension.child = tree.sizes.nodes
         tree.sizes.nodes += 1
-        tree.nodes[extension.child].parent, tree.nodes[extension.child].edge = number, extension.edge
+        tree.nodes[extension.child].parent, tree.nodes[extension.child].edge = node_at, extension.edge
     tree.nodes[extension.child].used_at = now
     return wide(extension.child)

@@ -7,6 +7,7 @@ from msgspec import UNSET, Meta, UnsetType
 
 from clickmine.model.pattern import Step, Steps
 from clickmine.model.pattern_syntax import spell
+from clickmine.model.text import percent, printable
 
 Count = Annotated[int, Meta(ge=0)]
 Share = Annotated[float, Meta(ge=0, le=1)]
@@ -28,7 +29,7 @@ class Bar(NamedTuple):
 
 
 class Row(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """The base of every kind of row. Start a new kind from `Counted`, unless its fields need another order."""
+    """The base of every kind of row. Start a new kind from `Itemset`, `Sequence` or `Counted`."""
 
     not_in_csv: ClassVar[tuple[str, ...]] = ("items", "absent", "half_frequent", "lift")
 
@@ -51,16 +52,17 @@ class Row(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         """The first cell of its line in a table."""
         return spell(self.steps)
 
-    def shares(self) -> dict[str, float]:
-        """The cells after its count, by column."""
-        return {"support": self.support}
+    def cells(self) -> dict[str, str]:
+        """The cells after its count, by column: its support, and any field of a new kind's own."""
+        own = [name for name in self.__struct_fields__ if name not in Itemset.__struct_fields__]
+        return {"support": percent(self.support)} | {name: printable(str(getattr(self, name))) for name in own}
 
     def bar(self) -> Bar:
         return Bar(self.support)
 
 
 class Counted(Row, frozen=True, kw_only=True):
-    """A pattern with the figures that all have."""
+    """Steps in order, with the figures that all patterns have."""
 
     count: PatternCount
     support: Support
@@ -90,8 +92,8 @@ class Sequence(Counted, frozen=True, kw_only=True):
     half_frequent: HalfFrequent = False
     lift: Lift | UnsetType = UNSET
 
-    def shares(self) -> dict[str, float]:
-        return {"support": self.support, "confidence": self.confidence, "baseline": self.baseline}
+    def cells(self) -> dict[str, str]:
+        return {name: percent(getattr(self, name)) for name in ("support", "confidence", "baseline")}
 
     def bar(self) -> Bar:
         return Bar(self.confidence, self.baseline)

@@ -43,6 +43,8 @@ class Section(_Flagged, Generic[R], frozen=True, kw_only=True):
     title: ClassVar[str]
     leads: ClassVar[bool] = False  # whether its table comes before the others
     always_whole: ClassVar[bool] = False  # whether it is spared by --top and by a record's size limit
+    # Whether a row's count is of all the sessions that contain it. Such sections fill each other's charts.
+    counts_patterns: ClassVar[bool] = False
 
     search_limited: SearchLimited | UnsetType = UNSET
     patterns: list[R]
@@ -53,6 +55,7 @@ class Section(_Flagged, Generic[R], frozen=True, kw_only=True):
         return get_args(patterns.type)[0]
 
     def sentence(self, row: R, snapshot: "Snapshot") -> str:
+        """For the page. This one says that so many sessions contain the row's pattern."""
         return sentence(row, snapshot.window.sessions, snapshot.settings.gaps_need_a_click)
 
     def page_lists(self, snapshot: "Snapshot") -> list[PageList]:

@@ -4,7 +4,7 @@ import html
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, Any, Final, Literal, TypeVar
+from typing import Annotated, Any, Final, Literal, TypeVar, cast
 
 import msgspec
 from msgspec import UNSET, Meta, UnsetType
@@ -54,7 +54,7 @@ class Heading(msgspec.Struct):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Snapshot:
-    """Finished: sessions that the miner gets later don't change it. `snapshot[kind]` is a section, with typed rows."""
+    """Finished: sessions that the miner gets later don't change it."""
 
     key: str
     trigger: Trigger
@@ -88,9 +88,9 @@ class Snapshot:
         )
         return sorted(typed, key=lambda section: not section.leads)
 
-    def __getitem__(self, kind: type[S]) -> S:
-        (section,) = (section for section in self.sections if type(section) is kind)
-        return section
+    def section(self, kind: type[S]) -> S:
+        """With typed rows."""
+        return cast(S, {type(section): section for section in self.sections}[kind])
 
     def to_json(self, max_bytes: int | None = None) -> bytes:
         """UTF-8 JSON on one line. Past `max_bytes`, the lowest-scoring patterns go, and `truncated` says so."""

@@ -7,7 +7,7 @@ from msgspec import UNSET
 
 from clickmine.model.snapshot.rows import Itemset, Row, Sequence
 from clickmine.model.snapshot.section import Section
-from clickmine.model.text import percent, printable
+from clickmine.model.text import printable
 
 
 class Table(NamedTuple):
@@ -31,7 +31,7 @@ class Table(NamedTuple):
 
 def _cells(row: Row) -> dict[str, str]:
     cells = {"pattern": printable(row.label()), "sessions": f"{row.count:,}"}
-    cells |= {column: percent(share) for column, share in row.shares().items()}
+    cells |= row.cells()
     if isinstance(row, Itemset | Sequence) and row.lift is not UNSET:
         cells["lift"] = f"{row.lift:.2f}" if row.lift else ""
     return cells
