@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from benchmarks import formats, nsp_ds, snapshots, state, tdmcs, worker, workers
+from benchmarks import files, formats, nsp_ds, snapshots, state, tdmcs, worker, workers
 from benchmarks.data import Data
 from benchmarks.report import machine
 from clickmine.model.mining_settings import MiningSettings
@@ -15,6 +15,7 @@ PARTS = {
     "worker": worker.end_to_end,
     "workers": workers.together,
     "formats": formats.through_the_worker,
+    "files": files.against_duckdb,
     "state": state.memory_and_restore,
     "tdmcs": tdmcs.experiments,
     "nsp-ds": nsp_ds.experiments,

@@ -29,7 +29,10 @@ class Data:
         self.sessions = cache(self._sessions)
 
     def path(self, name: str) -> Path | None:
-        path = self._folder and self._folder / SETS[name][0]
+        return self.file(SETS[name][0])
+
+    def file(self, name: str) -> Path | None:
+        path = self._folder and self._folder / name
         return path if path and path.exists() else None
 
     def label(self, name: str) -> str:

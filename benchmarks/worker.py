@@ -139,10 +139,15 @@ def _other_figures(bootstrap: str, data: Data) -> Iterator[list[Any]]:
         if not (path := data.path("msnbc")):
             path = Path(generated.name)
             path.write_bytes(gzip.compress("\n".join(map(" ".join, data.sessions("msnbc"))).encode(), 1))
-        for flags in ([], ["--json"]):
+        for flags in ([], ["--window", "10000", "--json"]):
             began = time.monotonic()
             with Path(os.devnull).open("w") as nowhere:
-                subprocess.run([sys.executable, "-m", "clickmine", "mine", path, *flags], stdout=nowhere, check=True)
+                subprocess.run(
+                    [sys.executable, "-m", "clickmine", "mine", path, *flags],
+                    stdout=nowhere,
+                    stderr=nowhere,
+                    check=True,
+                )
             yield [f"`{' '.join(['clickmine mine', *flags])}` on all of it", f"{time.monotonic() - began:.1f} s"]
 
 

@@ -21,7 +21,7 @@ CLICKMINE = [sys.executable, "-m", "clickmine"]
 
 
 def _replay_with_a_crash(bootstrap: str, file: Path, sessions: list[list[str]]) -> list[Any]:
-    expected = subprocess.check_output([*CLICKMINE, "mine", file, "--json"]).splitlines()[:-1]
+    expected = subprocess.check_output([*CLICKMINE, "mine", file, "--window", "10000", "--json"]).splitlines()[:-1]
     with App(bootstrap, 4, **DEFAULTS) as app:
         workers = [app.start(), app.start()]
         eventually(lambda: all(worker.metric("partitions", stage="mine") == 6 for worker in workers))

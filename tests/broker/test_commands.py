@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+import time
 import tomllib
 import urllib.error
 import urllib.request
@@ -14,6 +15,7 @@ from clickmine.ingest.shop import shop_sessions
 from tests.broker.app import WorkerProcess, eventually
 from tests.broker.expected import comparable
 from tests.cli.running import clickmine, lines_of
+from tests.ingest.test_cases import CASES, RIGHT
 from tests.ingest.vendors import segment
 from tests.report.browser import browser_page, rows
 
@@ -50,6 +52,18 @@ def test_json_lines_without_times_are_replayed(new_app):
         "replay", "-", "--bootstrap", app.bootstrap, "--topic", app.input, input="\n".join(map(json.dumps, clicks))
     )
     assert [json.loads(record.value()) for record in app.read("clicks")] == [{"items": ["home", "cart"]}]
+
+
+@pytest.mark.parametrize(
+    "name", ["debezium.jsonl", "snowplow-enriched.tsv", "posthog-ingestion.jsonl", "ga4-batch-order.jsonl"]
+)
+def test_what_inspect_prints_for_a_vendors_topic_runs_a_worker(new_app, name):
+    app, expected = new_app(step=3, min_count=1, session_gap="1m"), RIGHT[name][1]
+    app.send((CASES / name).read_bytes().split(b"\n")[:-1], timestamp=int(time.time() * 1000) - 600_000)
+    printed = tomllib.loads(clickmine("inspect", app.input, "--bootstrap", app.bootstrap).stdout)
+    app.start(**{setting: value for setting, value in printed.items() if setting != "app_id"})
+    (snapshot,) = app.await_totals({"all": 3})["all"]
+    assert (expected[0], 3) in [(one["items"], one["count"]) for one in snapshot["sequences"]["patterns"]]
 
 
 def test_query_mines_the_committed_window_under_any_settings(running):

@@ -2,7 +2,9 @@
 
 import csv
 import json
+import time
 import tomllib
+from collections import Counter
 
 import pytest
 
@@ -10,6 +12,7 @@ from clickmine import Miner
 from clickmine.ingest.shop import shop_sessions
 from clickmine.model.pattern_syntax import parse_pattern
 from tests.cli.running import clickmine, lines_of
+from tests.ingest.test_cases import CASES, RIGHT
 
 SESSIONS = shop_sessions(250)
 LINES = "\n".join(map(" ".join, SESSIONS))
@@ -37,6 +40,41 @@ def test_a_whole_period_without_decay():
     (found,) = lines_of(clickmine("mine", "-", *flags, input=DAYS))
     expected = Miner(window=100, decay="none").extend(SESSIONS[20:120])[-1].to_dict()
     assert (found["window"]["sessions"], found["sequences"]) == (100, expected["sequences"])
+
+
+def test_by_default_it_covers_the_whole_file_and_says_how_it_was_read():
+    done = clickmine(
+        "mine",
+        "-",
+        "--json",
+        "--recent",
+        30_000,
+        input="user,page\n-1,a\n" + "".join(f"{n},a\n" for n in range(10_050)),
+    )
+    (found,) = lines_of(done)
+    assert (found["window"]["sessions"], found["settings"]["decay"]) == (10_050, "none")
+    for note in ("session = user, item = page; no time", "Skipped 1: clicks with no id", "cut from 30,000 to 5,025"):
+        assert note in done.stderr
+
+
+def test_since_counts_back_from_now():
+    clicks = "user,page,ts\n" + "".join(f"{hours},a,{int(time.time()) - 3600 * hours}\n" for hours in (1, 23, 25))
+    assert "all 2 sessions" in clickmine("mine", "-", "--since", "24h", input=clicks).stdout
+    assert "end from 2024-05-01 " in clickmine("mine", "-", "--since", "24h", input=DAYS, status=1).stderr
+
+
+def test_one_pattern_as_csv():
+    shown = clickmine("mine", "-", "--csv", "--pattern", "a !b", input="a b\na\nb").stdout
+    (row,) = csv.DictReader(shown.removeprefix("\ufeff").splitlines())
+    assert (row["pattern"], row["count"], row["base_count"]) == ("a !b", "1", "2")
+
+
+@pytest.mark.parametrize("name", ["debezium.jsonl", "posthog-export.csv", "snowplow-enriched.tsv", "ga4-flat.csv"])
+def test_what_inspect_prints_for_a_vendors_file_reads_it(tmp_path, name):
+    (tmp_path / "app.toml").write_text(clickmine("inspect", CASES / name).stdout)
+    (found,) = lines_of(clickmine("mine", CASES / name, "--config", tmp_path / "app.toml", "--min-count", 1, "--json"))
+    listed = {one["items"][0]: one["count"] for one in found["frequent_items"]["patterns"]}
+    assert listed == Counter(item for session in RIGHT[name][1] for item in session)
 
 
 def test_flags_win_then_the_environment_then_the_file(tmp_path):

@@ -1,4 +1,5 @@
 import json
+from types import SimpleNamespace
 
 from clickmine.ingest.files.click_file import open_file
 from clickmine.ingest.files.settings import FileSettings
@@ -20,6 +21,14 @@ def clicks_of(mapped):
     return list(zip(clicks.keys.values(), clicks.sessions.values(), clicks.items.values(), clicks.times, strict=True))
 
 
-def file_sessions(path, options=None, **settings):
-    with open_file(str(path), InputSettings.of(**settings), FileSettings.of(**options or {})) as file:
-        return [session for batch in sessions_of(file) for session in batch.as_lists()]
+def read(*paths, **settings):
+    """The sessions of some files, what was skipped, and the notes as one text."""
+    options, notes = {name: settings.pop(name) for name in FileSettings.model_fields if name in settings}, []
+    with open_file(list(map(str, paths)), InputSettings.of(**settings), FileSettings.of(**options)) as file:
+        file.on_note = notes.append
+        sessions = [session for batch in sessions_of(file) for session in batch.as_lists()]
+    return SimpleNamespace(sessions=sessions, skipped=file.skipped, notes="\n".join(notes))
+
+
+def file_sessions(path, **settings):
+    return read(path, **settings).sessions

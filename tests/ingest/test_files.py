@@ -2,16 +2,19 @@
 
 import gzip
 import json
+import random
 
 import duckdb
 import pytest
 
+from clickmine.ingest.files import text
 from clickmine.ingest.files.click_file import open_file
 from clickmine.ingest.files.settings import FileSettings
 from clickmine.ingest.settings import InputSettings
 from clickmine.model.errors import ClickmineError
+from clickmine.pipeline import sorting
 from clickmine.pipeline.offline import sessions_of
-from tests.ingest.reading import file_sessions
+from tests.ingest.reading import file_sessions, read
 
 CLEAN = """session,item,time
 1,007,2024-03-15 10:00:20
@@ -73,18 +76,18 @@ def test_parquet_and_json_lines(tmp_path, name, pack):
 )
 def test_a_session_on_each_line(tmp_path, content):
     options = {"file_format": "sessions"} if "a,b" in content else {}
-    assert file_sessions(saved(tmp_path, content, "log.txt"), options) == [["a", "b", "a"], ["c"]]
+    assert file_sessions(saved(tmp_path, content, "log.txt"), **options) == [["a", "b", "a"], ["c"]]
 
 
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
         (CLEAN.replace("2024-03-15", "03/04/2024"), "line 2: .* day or the month first; set time_format"),
-        (CLEAN.replace("größe", ""), 'line 4: no field "item"'),
+        (CLEAN.replace("größe", ""), r'line 4: field "item" is empty, so there is no item \(--skip'),
         (CLEAN + "3,a,2024-03-15,extra\n", "line 6: 4 cells where the header has 3"),
-        (CLEAN.replace("time", "ts").replace("2024-03-15 10:01:00", ""), 'line 3: no field "ts"'),
+        (CLEAN.replace("time", "ts").replace("2024-03-15 10:01:00", ""), 'line 3: no time in field "ts"'),
         (CLEAN + '3,"a\n', "bad quoting"),
-        ("session,page,event\n1,a,b\n", r"could be page or event; set --item \(columns: session, page, event\)"),
+        ("session,page,event\n1,a,b\n", r"could be page or event; set --item \(fields: session, page, event\)"),
         ("session,item,time\n1,a,45352.375\n", "spreadsheet's day numbers"),
         ("session,what\n1,a\n", "no column looks like the item"),
         (CLEAN.encode("cp1252"), "save it as UTF-8"),
@@ -93,6 +96,9 @@ def test_a_session_on_each_line(tmp_path, content):
         (b"PK\x03\x04", "workbook"),
         (json.dumps([{"session": 1, "item": "a"}], indent=1), "not JSON Lines"),
         ('{"session": 1, "item": "a"}\n\n{"session"\n', "line 3"),
+        ("session,item,start,end\n1,a,2024-03-15 10:00,2024-03-15 10:01\n", "time could be start or end; set --time"),
+        ("session,item,x\n1,a,1710496800\n", "time could be x; set --time, or --time none"),
+        ("session,item,seen\n1,a,03/04/2024 10:00\n", "day or the month first"),
         ("1 -1 -2\n1 2 -1 3 -1 -2\n", "line 2: an SPMF element holds several items"),
     ],
     ids=lambda value: ascii(value)[-30:],
@@ -117,3 +123,96 @@ def test_without_times_a_session_is_all_the_rows_of_an_id(tmp_path):
     path = saved(tmp_path, "user,page\n1,a\n2,b\n1,a\n1,c\n")
     assert file_sessions(path) == [["b"], ["a", "a", "c"]]
     assert file_sessions(path, collapse_repeats=True) == [["b"], ["a", "c"]]
+
+
+@pytest.mark.parametrize(
+    ("later", "earlier"),
+    [
+        ({"seen": "2024-03-15T10:00:09Z"}, {"seen": "2024-03-15T10:00:00Z"}),
+        ({"meta": {"sentAt": 1710496809000}}, {"meta": {"sentAt": 1710496800000}}),
+        ({"date": "2024-03-15", "at": 1710496809}, {"date": "2024-03-15", "at": 1710496800}),
+        ({"Date": "15.03.2024", "Time": "10:00:09"}, {"Date": "15.03.2024", "Time": "9:59:00"}),
+        ({"context": '{"when": "15 Mar 2024 10:01"}'}, {"context": '{"when": "15 Mar 2024 10:00"}'}),
+    ],
+)
+def test_a_time_is_found_by_its_values_for_clicks_and_for_whole_sessions(tmp_path, later, earlier):
+    decoys = {"time_on_page": 12, "category_id": 1710496800, "address": "10.0.2.1", "url2": "/2024/03/15"}
+    for records, sessions in (
+        ([{"user": 1, "page": "b"} | later, {"user": 1, "page": "a"} | earlier], [["a", "b"]]),
+        ([{"items": ["b", "c"]} | later, {"items": ["a"]} | earlier], [["a"], ["b", "c"]]),
+    ):
+        found = read(saved(tmp_path, "\n".join(json.dumps(one | decoys) for one in records), "log"))
+        assert found.sessions == sessions and "time = " in found.notes
+
+
+def test_times_may_be_turned_off_and_mere_dates_are_pointed_out(tmp_path):
+    path = saved(tmp_path, "user,page,date\n1,b,2024-03-16\n1,a,2024-03-15\n")
+    assert "only dates" in read(path).notes
+    assert file_sessions(path, time="none") == [["b", "a"]]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "item1,item2,item3\na,b,a\nc,,\n",
+        ",0,1,2\n0,a,b,a\n1,c,NaN,NaN\n",
+        ' "a"; b ;a\r\nc\r\n',
+        "a\tb\ta\t\nc\n",
+    ],
+)
+def test_baskets_as_spreadsheets_and_data_frames_save_them(tmp_path, content):
+    assert file_sessions(saved(tmp_path, content, "log"), file_format="sessions") == [["a", "b", "a"], ["c"]]
+
+
+@pytest.mark.parametrize(
+    ("content", "settings", "cause"),
+    [
+        ("u1 home 1714557600\nu1 cart 1714557609\nu2 home 1714557700\n", {}, "has times in it"),
+        ("2024-05-01 10:00:00 u1 home page\n" * 3, {}, "has times in it"),
+        ("user page\nu1 home\nu1 cart\n", {}, "a header, and a click on each line"),
+        ("home cart\nhome\n", {"session": "user"}, "no field for --session"),
+        ("green tea\noat milk\nrye bread\ntea,jam\n", {}, "--separator comma or --separator space"),
+        ("transaction_id,items\n1,a\n2,b\n", {"file_format": "sessions"}, "starts with the header"),
+    ],
+)
+def test_lines_that_may_not_be_sessions_are_refused(tmp_path, content, settings, cause):
+    with pytest.raises(ClickmineError, match=cause):
+        read(saved(tmp_path, content, "log"), **settings)
+
+
+def test_a_table_with_a_minus_one_is_not_spmf(tmp_path):
+    content = "user\tpage\tprice\trank\n1\ta\t-1\t-2\n1\tb\t-1\t-1\n"
+    assert file_sessions(saved(tmp_path, content, "log")) == [["a", "b"]]
+
+
+def test_a_file_a_day_makes_one_run_of_sessions(tmp_path):
+    header, *rows = CLEAN.splitlines(keepends=True)
+    (tmp_path / "march").mkdir()
+    parts = [saved(tmp_path / "march", header + row, f"part-{8 + at}.csv") for at, row in enumerate(rows)]
+    for name, content in (("_SUCCESS", "ok"), ("empty.csv", ""), ("quiet.csv", header)):
+        saved(tmp_path / "march", content, name)
+    for names in ([tmp_path], [tmp_path / "*" / "*.csv"], [*parts, parts[0]]):
+        assert read(*names).sessions == SESSIONS
+    saved(tmp_path, "Exports of March", "readme.txt")
+    with pytest.raises(ClickmineError, match=r"readme.txt as a session on each line"):
+        read(tmp_path)
+
+
+def test_rows_keep_their_lines_wherever_a_block_ends(tmp_path, monkeypatch):
+    content = CLEAN + '\n3,"two\nlines",2024-03-15 13:00:00\n' + "4,a,2024-03-15 14:00:00\n" * 3 + "5,,2024-03-15\n"
+    for size in range(140, len(content)):
+        monkeypatch.setattr(text, "_BLOCK_BYTES", size)
+        found = read(saved(tmp_path, content), skip_bad_rows=True)
+        assert found.sessions == [*SESSIONS, ["two\nlines"], ["a"] * 3] and "line 12: " in found.notes
+
+
+def test_clicks_that_do_not_fit_in_memory_give_the_same_sessions(tmp_path, monkeypatch):
+    rng = random.Random(0)
+    rows = [
+        f"é{rng.randrange(300)},{rng.choice('abc')},{rng.randrange(50)}00000,{rng.randrange(3)}" for _ in range(3000)
+    ]
+    path = saved(tmp_path, "\n".join(["session,item,ts,turn", *rows]))
+    in_memory = file_sessions(path, order="turn")
+    monkeypatch.setattr(text, "_BLOCK_BYTES", 5000)
+    monkeypatch.setattr(sorting, "MOST_HELD_BYTES", 50_000)
+    assert file_sessions(path, order="turn") == in_memory != file_sessions(path)

@@ -1,6 +1,7 @@
 """Records to clicks."""
 
 import json
+from uuid import UUID
 
 import pytest
 from hypothesis import given, settings
@@ -54,8 +55,10 @@ def test_times(spelt):
 @pytest.mark.parametrize(
     ("record", "cause", "detail"),
     [
-        ({"session": "s", "item": None}, "missing_field", 'no field "item" (found: session)'),
-        ({"session": "", "item": "a"}, "missing_field", 'no field "session"'),
+        ({"session": "s"}, "missing_field", 'no field "item" (found: session)'),
+        ({"session": "s", "item": " "}, "missing_field", 'field "item" is empty'),
+        (CLICK | {"session": "1.23457E+17"}, "bad_value", "a spreadsheet has rounded"),
+        ({"session": "", "item": "a"}, "missing_field", 'field "session" is empty'),
         (CLICK | {"item": True}, "bad_value", "neither"),
         (CLICK | {"item": ["a"]}, "bad_value", "neither"),
         (CLICK | {"ts": "01/02/2024"}, "bad_value", "day or the month"),
@@ -86,13 +89,76 @@ def test_shaping():
     assert items(raw, **rules) == ["/product/:id", "/cart"]
 
 
+@pytest.mark.parametrize(
+    ("raw", "item"),
+    [
+        ("https://h.example", "/"),
+        ("/about//", "/about"),
+        ("/caf%c3%a9/cafe\u0301", "/café/café"),
+        ("/a%2fb%3Fc/100%", "/a%2Fb%3Fc/100%"),
+        ("/caf%E9", "/caf%E9"),
+        ("GET /cart/?id=7 HTTP/1.1", "/cart"),
+        ("POST /cart?id=7 HTTP/2.0", "POST /cart"),
+        ("https://h.example/#/cart?token=1", "/cart"),
+        ("https://h.example/app/?a=1#!/cart/", "/app/cart"),
+        ("/in#access_token=1", "/in"),
+        ("/in#/access_token=1&b=2", "/in"),
+        ("/faq#shipping", "/faq"),
+        ("Added to cart?", "Added to cart?"),
+    ],
+)
+def test_a_url_is_its_page(raw, item):
+    assert items([raw], paths_only=True) == [item]
+
+
+def test_a_hash_route_is_found_where_a_tool_keeps_it():
+    properties = {"$session_id": "s", "$pathname": "/", "$current_url": "https://h.example/#/cart"}
+    assert clicks_of(decoded([{"event": "$pageview", "properties": properties}], format="posthog"))[0][2] == "/cart"
+
+
+def test_an_app_screen_of_ga4_goes_by_its_class_if_it_has_no_name():
+    record = VENDORS["ga4"]("u", "home", MOMENT, "screen_view")
+    record["event_params"][0] = {"key": "firebase_screen_class", "value": {"string_value": "CartActivity"}}
+    assert clicks_of(decoded([record], format="ga4"))[0][2] == "CartActivity"
+
+
+def test_the_contexts_of_an_enriched_event_are_read():
+    cells, schema = [""] * 131, "iglu:com.snowplowanalytics.{}/jsonschema/1-0-2".format
+    cells[3], cells[5], cells[126] = "2023-11-14 22:13:20.000", "unstruct", "screen_view"
+    cells[52] = json.dumps({"data": [{"schema": schema("snowplow/client_session"), "data": {"sessionId": "s"}}]})
+    cells[58] = json.dumps({"data": {"schema": schema("mobile/screen_view"), "data": {"name": "cart"}}})
+    (click,) = clicks_of(decoded(["\t".join(cells).encode()], format="snowplow"))
+    assert click[1:] == ("\x1es", "cart", MOMENT * 1000)
+
+
+def test_one_visitor_has_one_id():
+    ids = decoded(
+        [CLICK | {"session": one} for one in (41, "41", 41.0, "41.0", " 41\t", "41.5", "041")]
+    ).clicks.sessions
+    assert ids.values() == ["41"] * 5 + ["41.5", "041"]
+
+
+@pytest.mark.parametrize("nobody", [-1, "-1.0", "undefined", "None", "NULL", "\\N", " null ", str(UUID(int=0))])
+def test_a_placeholder_gives_way_to_the_next_choice_or_is_skipped(nobody):
+    records = [CLICK | {"session": nobody, "user": user} for user in ("u", "v", nobody, None)]
+    mapped = decoded([*records, {"items": []}], session="session|user")
+    assert (mapped.clicks.sessions.values(), mapped.faults) == (["\x1eu", "\x1ev"], {})
+    assert mapped.skipped == {"no_id": 2, "empty_session": 1}
+
+
+def test_a_date_and_a_time_of_day_are_joined():
+    records = [CLICK | {"day": "2023-11-14", "clock": clock} for clock in ("22:13:20", "10:13:20 PM", None)]
+    mapped = decoded(records, time="day+clock")
+    assert (mapped.clicks.times.tolist(), list(mapped.faults)) == ([MOMENT * 1000] * 2, [2])
+
+
 @pytest.mark.parametrize("name", VENDORS)
 def test_a_ready_made_format(name):
     record = VENDORS[name]
     visit = [record("u1", "home", MOMENT), record("u1", "logo.png", MOMENT), record("u1", "home", MOMENT + 5, "Added")]
     mapped = decoded([*visit, record("u2", "cart", MOMENT)], [b"u1"] * 4, format=name)
     keys, sessions, found, times = zip(*clicks_of(mapped), strict=True)
-    assert (found, set(keys), mapped.dropped) == (("/home", "Added", "/cart"), {"all"}, 1)
+    assert (found, set(keys), mapped.skipped) == (("/home", "Added", "/cart"), {"all"}, {"filtered": 1})
     assert sessions[0] == sessions[1] != sessions[2]
     assert times[:2] == (MOMENT * 1000, MOMENT * 1000 + 5000)
     assert "someone@" not in str(mapped.clicks.items.names)

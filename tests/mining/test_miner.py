@@ -31,6 +31,14 @@ def test_a_wrong_session_is_refused_and_nothing_is_added(wrong):
     assert miner.snapshot().item_supports() == {"search": 1}
 
 
+def test_an_empty_item_is_refused_and_nothing_is_added():
+    miner = Miner(min_count=1)
+    with pytest.raises(ValueError, match="can't be empty"):
+        miner.extend([["home"], ["cart", ""]])
+    miner.extend([["search"]])
+    assert miner.snapshot().item_supports() == {"search": 1}
+
+
 def test_any_sequence_of_text_is_a_session():
     plain, other = Miner(min_count=1), Miner(min_count=1)
     plain.extend([["a", "b"]] * 3)
@@ -38,7 +46,11 @@ def test_any_sequence_of_text_is_a_session():
     assert other.snapshot().to_json() == plain.snapshot().to_json()
 
 
-@given(st.lists(st.lists(st.text(max_size=20) | st.sampled_from(["x" * 40, "y" * 300, "z" * 70_000]), max_size=20)))
+@given(
+    st.lists(
+        st.lists(st.text(min_size=1, max_size=20) | st.sampled_from(["x" * 40, "y" * 300, "z" * 70_000]), max_size=20)
+    )
+)
 def test_any_text_is_an_item(sessions):
     miner = Miner(min_count=1, min_support=1e-4, decay="none", itemsets=False, sequences=False)
     miner.extend(sessions)

@@ -187,7 +187,7 @@ def with_a_field_more(value):
             yield from (value | {key: longer} for longer in with_a_field_more(inner))
     elif isinstance(value, list):
         if len(set(map(type, value))) > 1 or (value and all(type(one) in (int, dict) for one in value)):
-            yield [*value, 7]
+            yield [*value, None, 7]
         for at, inner in enumerate(value):
             yield from ([*value[:at], longer, *value[at + 1 :]] for longer in with_a_field_more(inner))
 
@@ -212,6 +212,21 @@ def test_a_field_that_this_release_does_not_know_stops_it(small_state):
 @pytest.mark.parametrize("metadata", [None, "", "moved by hand", '{"version": "2", "by": "a tool"}'])
 def test_an_offset_that_an_operator_moved_has_an_empty_note(metadata):
     assert OffsetNote.from_metadata(metadata) == OffsetNote()
+
+
+def test_clicks_of_one_time_keep_their_own_order_through_a_restart():
+    driver = Driver(reading={"order": "page+turn"})
+    for stamp, (item, page, turn) in enumerate([("c", 2**40, 0), ("b", 7, 1), ("a", 7, 0)]):
+        click = {"session": "s", "item": item, "ts": START, "page": page, "turn": turn}
+        driver.send([(("clicks", 0), START + stamp, None, click)])
+        driver.restart()
+    driver.fall_quiet()
+    assert driver.sessions()["all"] == [["a", "b", "c"]]
+
+
+def test_without_an_order_a_shuffle_record_has_the_bytes_of_version_1():
+    record = base64.b64decode(VERSION_1["shuffle"])
+    assert shuffle.Shuffle.from_record(record).to_record() == record
 
 
 def test_the_shuffle_format_can_change_without_the_state(small_state, monkeypatch):

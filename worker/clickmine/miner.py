@@ -46,7 +46,8 @@ class Miner:
     def extend(self, sessions: Iterable[Sequence[str]]) -> list[Snapshot]:
         """Add sessions, oldest first; return a snapshot each time the total reaches a multiple of `step`.
 
-        Empty sessions are skipped. Raises TypeError, and adds nothing, unless each is a list of str.
+        Empty sessions are skipped. Adds nothing, and raises TypeError unless each is a list of str, or ValueError if
+        an item is empty.
         """
         batch = list(sessions)
         if countOf(map(type, batch), list) < len(batch) and (kinds := set(map(type, batch)) - {list, tuple}):
@@ -58,6 +59,8 @@ class Miner:
         except TypeError:
             wrong = next(item for session in batch for item in session if not isinstance(item, str))
             raise TypeError(f"an item must be a str, not {type(wrong).__name__}: {wrong!r:.80}") from None
+        if "" in self.window.vocabulary and (ids == self.window.vocabulary[""]).any():
+            raise ValueError(f"an item can't be empty, as one of {next(one for one in batch if '' in one)!r:.80} is")
         self.window.append(ids, lengths)
         snapshots = []
         while snapshot := self.advance():

@@ -11,15 +11,20 @@ import msgspec
 import typer
 
 from clickmine.cli.options import Given
+from clickmine.ingest.choosing import sample_of
+from clickmine.ingest.faults import SKIPS, explain
 from clickmine.ingest.files.click_file import ClickFile, open_file
 from clickmine.ingest.files.settings import FileSettings
 from clickmine.ingest.guess import guess_fields, guess_shaping
 from clickmine.ingest.mapper import Mapped
-from clickmine.ingest.records.decoder import Decoder, explain
+from clickmine.ingest.records.decoder import Decoder
 from clickmine.ingest.records.registry import RegistryDown, RegistrySettings
 from clickmine.ingest.settings import InputSettings
+from clickmine.ingest.time_fields import Sample
+from clickmine.ingest.times import are_only_dates
 from clickmine.kafka.cluster import Cluster
 from clickmine.kafka.lookup import Lookup
+from clickmine.kafka.records import values_and_keys
 from clickmine.kafka.settings import ClusterSettings
 from clickmine.model.errors import ClickmineError
 from clickmine.model.sessions import NO_TIME
@@ -30,23 +35,25 @@ _SAMPLE, _FIRST, _COMMONEST = 2000, 5, 10
 Read = Callable[[Given], Mapped]
 
 
-def _topic_sample(cluster: Cluster, topic: str, framing: RegistrySettings) -> tuple[list[Any], Read]:
+def _topic_sample(cluster: Cluster, topic: str, framing: RegistrySettings) -> tuple[Sample | None, Read]:
     lookup, records = Lookup(cluster, topic, "clickmine-inspect", "check its name"), list[Any]()
     for older in lookup.rounds(_SAMPLE // len(lookup.sources) + 1):
         if len(records := [*older, *records][-_SAMPLE:]) > _SAMPLE // 10:
             break
     if not records:
         raise ClickmineError(f"the topic {topic} holds no records")
-    values, keys = [record.value() for record in records], [record.key() for record in records]
+    values, keys = values_and_keys(records, bool(framing.schema_registry))
     partitions, unframe, plain = [record.partition() for record in records], framing.unframe(), []
     decoder = Decoder(InputSettings.of(), unframe)
     for value in values:
         with suppress(ValueError, RecursionError):  # reported with the rest
             plain.append(decoder.plain(value))
-    return plain, lambda given: Decoder(InputSettings.of(**given), unframe).decode(values, keys, partitions.copy)
+    return sample_of(plain), lambda given: Decoder(InputSettings.of(**given), unframe).decode(
+        values, keys, partitions.copy
+    )
 
 
-def _file_sample(file: ClickFile) -> tuple[list[Any], Read]:
+def _file_sample(file: ClickFile) -> tuple[Sample | None, Read]:
     def read(given: Given) -> Mapped:
         file.settings = InputSettings.of(**given)
         mapped = next(file.batches(), None)
@@ -101,33 +108,37 @@ def inspect(
     framing: RegistrySettings,
 ) -> None:
     """Sample a topic or a file, and print a configuration for it. Commits no offsets."""
-    is_topic = "bootstrap" in connection and source != "-" and not Path(source).is_file()
+    is_topic = "bootstrap" in connection and source != "-" and not Path(source).exists()
     where: Given = {}
     with ExitStack() as stack:
         try:
             if is_topic:
-                records, read = _topic_sample(Cluster(ClusterSettings.of(**connection)), source, framing)
+                sample, read = _topic_sample(Cluster(ClusterSettings.of(**connection)), source, framing)
                 where = {"bootstrap": connection["bootstrap"], "input": [source], "app_id": f"{source}-mining"}
             else:
                 lenient = options.model_copy(update={"skip_bad_rows": True})
-                records, read = _file_sample(
+                sample, read = _file_sample(
                     stack.enter_context(open_file(source, InputSettings.of(**reading), lenient))
                 )
                 where = options.model_dump(exclude_unset=True)
-            given, notes = guess_fields(reading, records) if records else (reading, [])
+            given, notes = guess_fields(reading, sample) if sample else (reading, [])
             given, more = guess_shaping(given, *_counts(read(given)))
             mapped = read(given)
         except RegistryDown as outage:
             raise ClickmineError(f"can't reach the schema registry: {outage}") from None
     readable = len(mapped.click_rows) + len(mapped.session_rows)
-    summary = f"A sample of {source}: {readable:,} read, {len(mapped.faults):,} unreadable, {mapped.dropped:,} dropped."
+    unmined = f"{len(mapped.faults):,} unreadable, {mapped.skipped.total():,} skipped"
+    summary = f"A sample of {source}: {readable:,} read, {unmined}."
+    more += [f"Skipped {count:,}: {SKIPS[cause]}." for cause, count in mapped.skipped.items()]
+    if (timed := mapped.clicks or mapped.sessions) and are_only_dates(timed.times):
+        more.append("The times are only dates, which give no order within a day.")
     if is_topic and (connection["kafka"] or framing.schema_registry):
         more.append("Add your kafka and schema_registry settings; they may hold secrets, so they are not printed.")
     # As comments, so that the whole output is a configuration file.
     parts = [printable(summary), *(table.as_text() for table in _tables(mapped)), *map(printable, notes + more)]
     print("\n".join(f"# {line}".rstrip() for line in "\n\n".join(parts).split("\n")), end="\n\n")
     if not readable:
-        causes = [*notes, *map(explain, mapped.faults.values()), "the rules drop all of it"]
+        causes = [*notes, *map(explain, mapped.faults.values()), "all of it is skipped"]
         raise ClickmineError(f"none of the sample can be read: {causes[0]}")
     for name, value in (where | given).items():
         if value != {}:

@@ -2,7 +2,8 @@
 
 import io
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from enum import StrEnum
 from typing import Annotated
 
@@ -16,6 +17,7 @@ from clickmine.analysis.watched import Watched
 from clickmine.cli.options import Given
 from clickmine.cli.terminal import out, print_json, report, tell
 from clickmine.miner import Miner
+from clickmine.model.errors import SettingsError
 from clickmine.model.pattern import Step
 from clickmine.model.pattern_syntax import spell
 from clickmine.model.snapshot.snapshot import Snapshot
@@ -55,6 +57,23 @@ def print_snapshot(snapshot: Snapshot | bytes, order: Order) -> None:
     )
 
 
+def check_one_form(as_json: bool, as_csv: bool) -> None:
+    if as_json and as_csv:
+        raise SettingsError("--csv does not go with --json")
+
+
+def _print_csv(snapshots: Iterable[Snapshot]) -> None:
+    write_csv(snapshots, text := io.StringIO())
+    sys.stdout.buffer.write(text.getvalue().encode("utf-8-sig"))  # the mark tells Excel the encoding
+
+
+def warn_of_recent(snapshots: Sequence[Snapshot], given: Given) -> None:
+    if "recent" in given and (
+        warning := snapshots[0].settings.cut_of_recent(min(one.window.sessions for one in snapshots))
+    ):
+        tell(f"warning: {warning}")
+
+
 def present(snapshots: Sequence[Snapshot | bytes], as_json: bool, as_csv: bool, top: int, order: Order) -> None:
     if as_json:
         for snapshot in snapshots:
@@ -62,9 +81,7 @@ def present(snapshots: Sequence[Snapshot | bytes], as_json: bool, as_csv: bool, 
         return
     found = [_ordered(snapshot, order) for snapshot in snapshots]
     if as_csv:
-        text = io.StringIO()
-        write_csv(found, text)
-        sys.stdout.buffer.write(text.getvalue().encode("utf-8-sig"))  # the mark tells Excel the encoding
+        _print_csv(found)
     for one in () if as_csv else found:
         out.print(report(one, top))
     _advise(found)
@@ -83,7 +100,15 @@ def _advise(snapshots: list[Snapshot]) -> None:
         tell(f"Few patterns qualify. With so few sessions, lower --min-count ({count}) and --min-support.")
 
 
-def present_count(miner: Miner, snapshot: Snapshot, as_json: bool) -> None:
+def present_counts(snapshots: dict[Miner, Snapshot], as_json: bool, as_csv: bool) -> None:
+    """Of the one pattern that each miner watches."""
+    if as_csv:
+        return _print_csv(replace(one, parts={Watched: one.section(Watched)}) for one in snapshots.values())
+    for miner, snapshot in snapshots.items():
+        _present_count(miner, snapshot, as_json)
+
+
+def _present_count(miner: Miner, snapshot: Snapshot, as_json: bool) -> None:
     watched = snapshot.section(Watched)
     for pattern, row in zip(miner.watch.patterns, watched.patterns, strict=False):  # an empty window has no row
         examples = miner.watch.examples(pattern, _EXAMPLES)

@@ -36,12 +36,14 @@ def query(
     pattern: how.OnePattern = None,
 ) -> None:
     """Mine a key's committed window now. Settings that you don't give are those of its latest snapshot."""
+    how.check_one_form(as_json, as_csv)
     cluster, given = Cluster(connection), mining | how.counting(pattern)
     if latest := Lookup.of_snapshots(cluster, app).latest(key).get(key):
         given = _inherited(msgspec.json.decode(Heading.from_json(latest.value()).settings), given) | given
     miner = committed_miner(cluster, app, key, MiningSettings.of(**given))
     for warning in never_seen([miner]).values():
         tell(f"warning: {warning}")
+    how.warn_of_recent([snapshot := miner.snapshot()], mining)
     if pattern is None:
-        return how.present([miner.snapshot()], as_json, as_csv, top, sort)
-    how.present_count(miner, miner.snapshot(), as_json)
+        return how.present([snapshot], as_json, as_csv, top, sort)
+    how.present_counts({miner: snapshot}, as_json, as_csv)

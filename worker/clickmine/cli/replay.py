@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from clickmine.cli.mine import File
-from clickmine.cli.terminal import progress, tell
+from clickmine.cli.mine import Files
+from clickmine.cli.terminal import progress, tell, tell_skipped
 from clickmine.ingest.files.click_file import ClickFile, open_file
 from clickmine.ingest.files.settings import FileSettings
 from clickmine.ingest.settings import InputSettings
@@ -16,7 +16,7 @@ from clickmine.kafka.cluster import Cluster
 from clickmine.kafka.sender import Record, Sender, click_records, session_records
 from clickmine.kafka.settings import ClusterSettings
 from clickmine.model.sessions import Clicks
-from clickmine.pipeline.offline import in_time_order, sessions_of
+from clickmine.pipeline.offline import as_clicks, in_time_order, sessions_of
 
 Topic = Annotated[str, typer.Option(help="Topic to write to; created if there is none.")]
 
@@ -24,18 +24,13 @@ Topic = Annotated[str, typer.Option(help="Topic to write to; created if there is
 def _single_clicks(source: ClickFile) -> Iterator[Record]:
     # Ids sort in file order, and differ from those of an earlier replay whose sessions are still open.
     run, number = uuid.uuid4().hex[:6], 0
-    for batch in in_time_order(source):
-        if isinstance(batch, Clicks):
-            yield from click_records(batch)
-            continue
-        for key, whole in session_records(batch):
-            number += 1
-            for item in whole.pop("items"):
-                yield key, {"session": f"{run}-{number:010}", "item": item} | whole
+    for batch in in_time_order(source, f"{run}-timed-"):
+        yield from click_records(batch if isinstance(batch, Clicks) else as_clicks(batch, f"{run}-", number))
+        number += len(batch)
 
 
 def replay(
-    file: File,
+    files: Files,
     topic: Topic,
     connection: ClusterSettings,
     reading: InputSettings,
@@ -43,16 +38,17 @@ def replay(
     clicks: Annotated[bool, typer.Option("--clicks", help="Send single clicks, not whole sessions.")] = False,
 ) -> None:
     """Send a file to a topic, as whole sessions, which a worker mines at once."""
-    with open_file(file, reading, options) as source:
+    with open_file(files, reading, options) as source:
         cluster = Cluster(connection)
         # A bad row must stop the replay before it starts, or a second try would send the rest twice.
         with progress(source, "Checking"):
             for _ in source.batches() if not options.skip_bad_rows else ():
                 pass
         topics.ensure_input(cluster, topic)
-        sender, source.on_bad_row = Sender(connection, topic), tell
+        sender, source.on_note = Sender(connection, topic), tell
         with progress(source, "Sending"):
             for records in [_single_clicks(source)] if clicks else map(session_records, sessions_of(source)):
                 sender.send(records)
             sender.flush()
+    tell_skipped(source.skipped)
     tell(f"Sent {sender.sent:,} {'clicks' if clicks else 'sessions'} to {topic}.")

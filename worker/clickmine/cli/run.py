@@ -26,6 +26,8 @@ def run(
 ) -> None:
     """Run a worker: clicks in, snapshots out. Start more with the same --app-id to share the work."""
     start_logging()
+    if "recent" in mining.model_fields_set and (warning := mining.cut_of_recent(mining.window)):
+        log.warning(warning)
     worker: Worker | None = None
 
     def stop(*_: object) -> None:

@@ -1,6 +1,7 @@
 """Showing things to a person. Users' text is never read as markup or as control codes."""
 
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -10,6 +11,7 @@ from rich.progress import Progress
 from rich.table import Table as RichTable
 from rich.text import Text
 
+from clickmine.ingest.faults import SKIPS
 from clickmine.ingest.files.click_file import ClickFile
 from clickmine.model.snapshot.snapshot import Snapshot
 from clickmine.model.snapshot.tables import Table
@@ -22,6 +24,11 @@ _notes = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_w
 def tell(message: str) -> None:
     """One line on standard error."""
     _notes.print(printable(message))
+
+
+def tell_skipped(skipped: Counter[str]) -> None:
+    for cause, count in skipped.items():
+        tell(f"Skipped {count:,}: {SKIPS[cause]}.")
 
 
 def print_json(line: bytes) -> None:

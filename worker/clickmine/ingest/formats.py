@@ -3,7 +3,36 @@
 from typing import Any
 
 ASSETS = r"(?i)^/.*\.(?:avif|css|eot|gif|ico|jpe?g|js|map|mjs|otf|png|svg|ttf|webp|woff2?)$"
-_GA4_PARAMETER = "event_params[key={}].value.{}_value"
+
+# Where in a record the event lies. Debezium's events may have Kafka Connect's envelope around them.
+ENVELOPES = {"connect": ("payload",), "debezium": ("after", "payload.after")}
+DEBEZIUM_OPERATION = "op|payload.op"
+NO_INSERTS = ("u", "d", "t", "m")  # an update, a delete, a truncation and a message; "r" is a row of a snapshot
+POSTHOG_EVENT = "data"  # on PostHog's own topic, which has some of the event's fields beside it
+
+# A format, and the fields that give it away.
+SIGNS = (
+    ("ga4", {"event_params", "event_name"}),
+    ("ga4", {"user_pseudo_id", "event_name"}),
+    ("snowplow", {"collector_tstamp", "event"}),
+    ("posthog", {"distinct_id", "event"}),
+    ("posthog", {"distinct_id", "data", "uuid"}),
+    ("rudderstack", {"type", "anonymousId", "context.sessionId"}),
+    ("rudderstack", {"type", "rudderId"}),
+    ("segment", {"type", "anonymousId"}),
+    ("segment", {"type", "userId", "messageId"}),
+)
+_SNOWPLOW_SESSION = "contexts_com_snowplowanalytics_snowplow_client_session_1[0]"
+_SNOWPLOW_SCREENS = (
+    "unstruct_event_com_snowplowanalytics_mobile_screen_view_1.name",
+    "unstruct_event_com_snowplowanalytics_snowplow_screen_view_1.name",
+    "contexts_com_snowplowanalytics_mobile_screen_1[0].name",
+)
+
+
+def _ga4_parameters(kind: str, *names: str) -> str:
+    """As the nested export has them, or else as columns of a flat one."""
+    return "|".join([*(f"event_params[key={name}].value.{kind}_value" for name in names), *names])
 
 
 def _format(*noise: str, **settings: Any) -> dict[str, Any]:
@@ -30,10 +59,12 @@ FORMATS: dict[str, dict[str, Any]] = {
     "rudderstack": _segment("anonymousId|userId+context.sessionId"),
     "snowplow": _format(
         "page_ping",
-        session="domain_sessionid|domain_userid|user_id|network_userid",
+        "screen_end",
+        session=f"domain_sessionid|{_SNOWPLOW_SESSION}.sessionId|{_SNOWPLOW_SESSION}.session_id|"
+        "domain_userid|user_id|network_userid",
         item="se_action|event_name|event",
-        page="page_urlpath|page_url",
-        page_events=("page_view",),
+        page="|".join(["page_urlpath", "page_url", *_SNOWPLOW_SCREENS]),
+        page_events=("page_view", "screen_view"),
         time="derived_tstamp|collector_tstamp",
     ),
     "posthog": _format(
@@ -42,16 +73,19 @@ FORMATS: dict[str, dict[str, Any]] = {
         item="event",
         page="properties.$pathname|properties.$current_url|properties.$screen_name",
         page_events=("$pageview", "$screen"),
-        time="timestamp",
+        time="timestamp|now",
     ),
     "ga4": _format(
         "user_engagement",
         "session_start",
         "first_visit",
-        session="user_pseudo_id|user_id+" + _GA4_PARAMETER.format("ga_session_id", "int"),
+        session="user_pseudo_id|user_id+" + _ga4_parameters("int", "ga_session_id") + "|session_id",
+        skip_without_id=True,
         item="event_name",
-        page="|".join(_GA4_PARAMETER.format(name, "string") for name in ("page_location", "firebase_screen")),
+        page=_ga4_parameters("string", "page_location", "firebase_screen", "firebase_screen_class")
+        + "|page_path|screen_name",
         page_events=("page_view", "screen_view"),
         time="event_timestamp",
+        order="batch_page_id+batch_ordering_id+batch_event_index",
     ),
 }

@@ -1,21 +1,24 @@
 """Rows of raw values to clicks and sessions, whatever the rows came from."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable
 from itertools import chain
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from clickmine.ingest.fields import Path, is_field
+from clickmine.ingest.faults import BAD_VALUE, EMPTY_SESSION, FILTERED, NO_ID, NO_INSERT, SKIPS, TOO_LARGE, Fault
+from clickmine.ingest.fields import Path
+from clickmine.ingest.formats import DEBEZIUM_OPERATION, NO_INSERTS
+from clickmine.ingest.rows import NO_ROWS, Named, Rows, Text, named
 from clickmine.ingest.settings import InputSettings
-from clickmine.ingest.shaping import Shaper, path_of, without_url_details
+from clickmine.ingest.shaping import Shaper
 from clickmine.ingest.times import TimeReader
-from clickmine.ingest.values import BAD_VALUE, MAX_TEXT, TOO_LARGE, Fault, Field, Named, Rows, Text, named
+from clickmine.ingest.urls import has_route, path_of, without_url_details
+from clickmine.ingest.values import MAX_TEXT, Field
 from clickmine.model.columns import Texts, lengths_of, numbered
 from clickmine.model.sessions import DEFAULT_KEY, MAX_SESSION_CLICKS, NO_TIME, Clicks, Sessions
 from clickmine.native.jit import Array
-
-Batch = TypeVar("Batch", Clicks, Sessions)
 
 
 class Mapped(NamedTuple):
@@ -24,24 +27,25 @@ class Mapped(NamedTuple):
     sessions: Sessions | None
     session_rows: Array
     faults: dict[int, Fault]
-    dropped: int  # clicks that the shaping rules left out
+    skipped: Counter[str]  # by a cause of SKIPS
 
 
-class _Part(NamedTuple, Generic[Batch]):
-    """The clicks, or the whole sessions, among some rows."""
+class _Batch:
+    """Rows on their way, with what their clicks and whole sessions have in common."""
 
-    batch: Batch | None
-    rows: Array
-    dropped: int
+    def __init__(self, rows: Rows, keys: Texts, times: Array) -> None:
+        self.rows, self.keys, self.times = rows, keys, times
+        self.mapped = Mapped(None, NO_ROWS, None, NO_ROWS, rows.faults, Counter())
+
+    def finished(self) -> Mapped:
+        faults, skipped = self.mapped.faults, self.mapped.skipped
+        skipped.update([faults.pop(row).cause for row, fault in list(faults.items()) if fault.cause in SKIPS])
+        return self.mapped._replace(skipped=+skipped)
 
 
-_NO_ROWS = np.zeros(0, np.int64)
-_NOTHING: _Part[Any] = _Part(None, _NO_ROWS, 0)
-
-
-def _mapped(rows: Rows, clicks: _Part[Clicks], sessions: _Part[Sessions]) -> Mapped:
-    dropped = clicks.dropped + sessions.dropped
-    return Mapped(clicks.batch, clicks.rows, sessions.batch, sessions.rows, rows.faults, dropped)
+class _NoFields(Rows):
+    def _values(self, path: Path) -> list[Any]:
+        return [None] * self.count
 
 
 def _too_long(what: str) -> Fault:
@@ -51,7 +55,7 @@ def _too_long(what: str) -> Fault:
 def _overlong(column: Named) -> Array:
     """The places of the values that are."""
     if max(map(len, filter(None, column.names)), default=0) <= MAX_TEXT:
-        return _NO_ROWS
+        return NO_ROWS
     return np.flatnonzero(column.where(lambda name: name and len(name) > MAX_TEXT))
 
 
@@ -69,52 +73,57 @@ def _kept(shaped: Texts) -> Array:
 class Mapper:
     def __init__(self, settings: InputSettings) -> None:
         self._settings = settings
-        names = ["key", "session", "item", "time", *["page"] * bool(settings.page)]
-        # Events with an item field of their own may use `items` for something else, such as a cart.
-        if "items" in settings.model_fields_set or settings.item == "item":
-            names.append("items")
-        self._fields = {name: Field(name, getattr(settings, name)) for name in names}
+        self.fields = {name: Field(name, text, settings.envelopes) for name, text in settings.mappings.items()}
+        if settings.envelope == "debezium":
+            self.fields["operation"] = Field("envelope", DEBEZIUM_OPERATION)
         self._shaper, self._times = Shaper(settings), TimeReader(settings.time_format)
 
-    def fields(self, settings: Iterable[str] | None = None) -> list[Path]:
-        chosen = self._fields.values() if settings is None else [self._fields[name] for name in settings]
-        return [path for one in chosen for part in one.mapping for path in part if is_field(path)]
+    def paths(self, settings: Iterable[str] | None = None) -> list[Path]:
+        """The fields that it may read."""
+        return [path for name in (self.fields if settings is None else settings) for path in self.fields[name].paths]
 
     def map(self, rows: Rows) -> Mapped:
-        """Every row ends as a click, a session, a fault, or a count among the dropped."""
-        found = self._fields["key"].named(rows)
-        rows.blame(_overlong(found), _too_long("key"))
-        keys = _merged([name or DEFAULT_KEY for name in found.names], found.codes)
-        times, wrong_times = self._times.column(self._fields["time"].raw(rows))
-        for row, wrong in wrong_times.items():
-            rows.faults.setdefault(row, Fault(BAD_VALUE, f'field "{self._settings.time}" {wrong}'))
-        items = self._items(rows)
-        itemless = np.flatnonzero(items.where(lambda name: not name)) if None in items.names else _NO_ROWS
-        whole = self._fields["items"].raw(rows) if "items" in self._fields and len(itemless) else []
+        """Every row ends as a click, a session, a fault, or a count among the skipped."""
+        fields = self.fields
+        if "operation" in fields:
+            rows.blame(np.flatnonzero(fields["operation"].named(rows).where(NO_INSERTS.__contains__)), Fault(NO_INSERT))
+        times = fields["time"].times(rows, self._times) if "time" in fields else np.full(rows.count, NO_TIME)
+        batch, items = _Batch(rows, self._keys(rows), times), self._items(rows)
+        itemless = np.flatnonzero(items.where(lambda name: not name)) if None in items.names else NO_ROWS
+        whole = fields["items"].raw(rows) if "items" in fields and len(itemless) else []
         session_rows = [row for row in itemless.tolist() if whole[row] is not None] if whole else []
-        sessions = self._sessions(rows, session_rows, whole, keys, times)
+        if session_rows:
+            self._add_listed_sessions(batch, session_rows, whole)
         if len(itemless) > len(session_rows):
-            rows.blame(np.setdiff1d(itemless, session_rows), self._fields["item"].missing)
-        clicks = self._clicks(rows, itemless, items, keys, times)
-        return _mapped(rows, clicks, sessions)
+            rows.blame(np.setdiff1d(itemless, session_rows), fields["item"].missing(rows))
+        if len(itemless) < rows.count:
+            self._add_clicks(batch, itemless, items)
+        return batch.finished()
 
     def map_lists(self, sessions: list[list[str]], renamed: Callable[[list[str]], list[str]]) -> Mapped:
         """Map rows that are nothing but their items."""
-        count, key = len(sessions), self._settings.key
-        rows = Rows(count, lambda path: [])
-        keys = Texts([key[1:] if key.startswith("=") else DEFAULT_KEY], np.zeros(count, np.int64))
-        names, codes = numbered(chain.from_iterable(sessions))
-        items, lengths = Named(list(renamed(names)), codes), lengths_of(sessions)
-        found = self._whole(rows, np.arange(count), lengths, items, keys, np.full(count, NO_TIME))
-        return _mapped(rows, _NOTHING, found)
+        rows, (names, codes) = _NoFields(len(sessions)), numbered(chain.from_iterable(sessions))
+        batch = _Batch(rows, self._keys(rows), np.full(rows.count, NO_TIME))
+        self._add_sessions(batch, np.arange(rows.count), lengths_of(sessions), Named(list(renamed(names)), codes))
+        return batch.finished()
+
+    def _keys(self, rows: Rows) -> Texts:
+        found = self.fields["key"].named(rows)
+        rows.blame(_overlong(found), _too_long("key"))
+        return _merged([name or DEFAULT_KEY for name in found.names], found.codes)
 
     def _items(self, rows: Rows) -> Named:
-        paths_only = self._settings.paths_only
-        items = self._fields["item"].named(rows, without_url_details if paths_only else None)
-        if "page" not in self._fields:
+        items = self.fields["item"].named(rows, without_url_details if self._settings.paths_only else None)
+        if "page" not in self.fields or not (is_page := items.where(self._settings.page_events.__contains__)).any():
             return items
-        pages = self._fields["page"].named(rows, path_of if paths_only else None)
-        return items.replaced(items.where(self._settings.page_events.__contains__) & pages.where(bool), pages)
+        pages = self.fields["page"].named(rows, needed=is_page)
+        if self._settings.paths_only:
+            # A tool's own field for the path leaves the hash route out, and its field for the URL has it.
+            for other in self.fields["page"].fallbacks(rows):
+                if any(map(has_route, other.names)):
+                    pages = pages.replaced(other.where(has_route) & ~pages.where(has_route), other)
+            pages = pages.cleaned(path_of)
+        return items.replaced(is_page & pages.where(bool), pages)
 
     def _shaped(self, items: Named) -> Texts:
         """The items after shaping; empty where they are dropped."""
@@ -123,54 +132,51 @@ class Mapper:
             names = [self._shaper.shape(name) if name and len(name) <= MAX_TEXT else None for name in names]
         return _merged([name or "" for name in names], items.codes)
 
-    def _clicks(self, rows: Rows, itemless: Array, items: Named, keys: Texts, times: Array) -> _Part[Clicks]:
-        if len(itemless) == rows.count:
-            return _NOTHING
-        ids = self._fields["session"].ids(rows)
-        clicks = Clicks(keys, ids, self._shaped(items), times, times, np.zeros(rows.count, np.int64))
+    def _add_clicks(self, batch: _Batch, itemless: Array, items: Named) -> None:
+        rows, zeros = batch.rows, np.zeros(batch.rows.count, np.int64)
+        ids, had_placeholder = self.fields["session"].ids(rows)
+        orders = self.fields["order"].orders(rows) if "order" in self.fields else zeros
+        clicks = Clicks(batch.keys, ids, self._shaped(items), batch.times, batch.times, zeros, orders)
         rows.blame(_overlong(items), _too_long("item"))
         if ids.lengths.all() and ids.lengths.max() <= MAX_TEXT and all(clicks.items.names) and not rows.faults:
-            return _Part(clicks, np.arange(rows.count), 0)
+            batch.mapped = batch.mapped._replace(clicks=clicks, click_rows=np.arange(rows.count))
+            return
         kept = _kept(clicks.items)
-        # A click that the rules drop needs no session.
-        rows.blame(np.flatnonzero(kept & (ids.lengths == 0)), self._fields["session"].missing)
+        lacking = kept & (ids.lengths == 0)  # a click that the rules drop needs no session
+        rows.blame(np.flatnonzero(lacking & (had_placeholder | self._settings.skip_without_id)), Fault(NO_ID))
+        rows.blame(np.flatnonzero(lacking), self.fields["session"].missing(rows))
         rows.blame(np.flatnonzero(kept & (ids.lengths > MAX_TEXT)), _too_long("session id"))
         is_click = np.ones(rows.count, bool)
         is_click[itemless] = is_click[list(rows.faults)] = False
         good = np.flatnonzero(is_click & kept)
-        return _Part(clicks.take(good) or None, good, int(np.count_nonzero(is_click)) - len(good))
+        batch.mapped.skipped[FILTERED] += int(np.count_nonzero(is_click)) - len(good)
+        batch.mapped = batch.mapped._replace(clicks=clicks.take(good) or None, click_rows=good)
 
-    def _sessions(
-        self, rows: Rows, session_rows: list[int], whole: list[Any], keys: Texts, times: Array
-    ) -> _Part[Sessions]:
-        if not session_rows:
-            return _NOTHING
+    def _add_listed_sessions(self, batch: _Batch, session_rows: list[int], whole: list[Any]) -> None:
+        faults = batch.rows.faults
         for row in session_rows:
             if type(whole[row]) is not list:
-                rows.faults.setdefault(row, Fault(BAD_VALUE, f'field "{self._settings.items}" is not a list', "items"))
-        lists = [whole[row] for row in session_rows if row not in rows.faults]
-        chosen = np.array([row for row in session_rows if row not in rows.faults], np.int64)
-        lengths = lengths_of(lists)
-        items, _ = named(list(chain.from_iterable(lists)))
-        return self._whole(rows, chosen, lengths, items, keys, times)
+                faults.setdefault(row, Fault(BAD_VALUE, f'field "{self._settings.items}" is not a list', "items"))
+            elif not whole[row]:
+                faults.setdefault(row, Fault(EMPTY_SESSION))
+        chosen = [row for row in session_rows if row not in faults]
+        lists = list(map(whole.__getitem__, chosen))
+        items = named(list(chain.from_iterable(lists))).column
+        self._add_sessions(batch, np.array(chosen, np.int64), lengths_of(lists), items)
 
-    def _whole(
-        self, rows: Rows, chosen: Array, lengths: Array, items: Named, keys: Texts, times: Array
-    ) -> _Part[Sessions]:
-        owners = np.repeat(chosen, lengths)
+    def _add_sessions(self, batch: _Batch, chosen: Array, lengths: Array, items: Named) -> None:
+        rows, owners = batch.rows, np.repeat(chosen, lengths)
         too_many = Fault(TOO_LARGE, f"a session has over {MAX_SESSION_CLICKS:,} clicks")
         rows.blame(chosen[lengths > MAX_SESSION_CLICKS], too_many)
         rows.blame(owners[_overlong(items)], _too_long("item"))
         if None in items.names:
             detail = f'an entry of "{self._settings.items}" is empty, or neither text nor a number'
             rows.blame(owners[items.where(lambda name: name is None)], Fault(BAD_VALUE, detail))
-        if self._settings.paths_only:
-            items = Named([name and (without_url_details(name) or None) for name in items.names], items.codes)
-        shaped = self._shaped(items)
+        shaped = self._shaped(items.cleaned(without_url_details) if self._settings.paths_only else items)
         kept, readable = _kept(shaped), ~np.isin(owners, list(rows.faults))
-        dropped = int((readable & ~kept).sum())
+        batch.mapped.skipped[FILTERED] += int((readable & ~kept).sum())
         kept &= readable
         lengths = np.bincount(owners[kept], minlength=rows.count)
         good = np.flatnonzero(lengths)
-        sessions = Sessions(keys.take(good), lengths[good], shaped.take(np.flatnonzero(kept)), times[good])
-        return _Part(sessions or None, good, dropped)
+        sessions = Sessions(batch.keys.take(good), lengths[good], shaped.take(np.flatnonzero(kept)), batch.times[good])
+        batch.mapped = batch.mapped._replace(sessions=sessions or None, session_rows=good)

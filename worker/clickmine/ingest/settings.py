@@ -5,35 +5,42 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from clickmine.ingest.fields import parse_mapping
-from clickmine.ingest.formats import FORMATS
+from clickmine.ingest.fields import Hop, Path, parse_mapping
+from clickmine.ingest.formats import ENVELOPES, FORMATS, POSTHOG_EVENT
 from clickmine.model.settings import Settings
 
-_UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86_400}
+_UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 REWRITE_ARROW = "=>"
+MOST_ORDER_PARTS = 3
 
 
-def _seconds(value: object) -> float:
-    found = re.fullmatch(r"(\d+(?:\.\d+)?) *(ms|s|m|h|d)(?:in|ec)?", str(value).strip().lower())
+def seconds_of(value: object) -> float:
+    """Raises ValueError."""
+    found = re.fullmatch(r"(\d+(?:\.\d+)?) *(ms|s|m|h|d|w)(?:in|ec)?", str(value).strip().lower())
     if not found:
         raise ValueError(f"{value!r} is not a duration with a unit, such as 500ms, 90s, 30m or 2h")
     return float(found[1]) * _UNITS[found[2]]
 
 
-Duration = Annotated[float, BeforeValidator(_seconds), Field(gt=0, le=3650 * 86_400)]
+Duration = Annotated[float, BeforeValidator(seconds_of), Field(gt=0, le=3650 * 86_400)]
 
 
 class InputSettings(Settings):
     format: Literal["segment", "rudderstack", "snowplow", "posthog", "ga4"] | None = Field(
         None, description="Ready-made settings: segment, rudderstack, snowplow, posthog or ga4."
     )
+    envelope: Literal["connect", "debezium"] | None = Field(
+        None, description="What wraps each event: Kafka Connect's JSON converter (connect), or debezium."
+    )
     key: str = Field("@key", description="Field of the mining key, or @key, @partition or =CONSTANT.")
     session: str = Field("session", description="Field of the session's id, or of a user's.")
     item: str = Field("item", description="Field of the item.")
-    time: str = Field("ts", description="Field of the click's time.")
+    time: str = Field("ts", description="Field of the click's time, or none.")
+    order: str | None = Field(None, description="Up to three whole numbers, as a+b, that order clicks of one time.")
     items: str = Field("items", description="Field that holds a whole session.")
     page: str | None = Field(None, description="Field that stands in for an item among page_events.")
     page_events: tuple[str, ...] = Field((), description="Item that is replaced by the page.")
+    skip_without_id: bool = Field(False, description="Count a click with no session id as skipped, not as unreadable.")
     time_format: str | None = Field(None, description="strptime format of times that aren't epoch or ISO 8601.")
     paths_only: bool = Field(False, description="Keep only the path of a URL.")
     keep: tuple[str, ...] = Field((), description="Regular expression; keep only items that match one.")
@@ -47,6 +54,21 @@ class InputSettings(Settings):
         """In microseconds."""
         return round(self.session_gap * 1e6)
 
+    @property
+    def mappings(self) -> dict[str, str]:
+        """By setting: those that are in use."""
+        names = ["key", "session", "item", "page", "order", *["time"] * (self.time.lower() != "none")]
+        # Events with an item field of their own may use `items` for something else, such as a cart.
+        names += ["items"] * ("items" in self.model_fields_set or self.item == "item")
+        return {name: text for name in names if (text := getattr(self, name))}
+
+    @property
+    def envelopes(self) -> tuple[Path, ...]:
+        """The places in a record at which a field is sought."""
+        outer = [tuple(map(Hop, name.split("."))) for name in ENVELOPES[self.envelope]] if self.envelope else [()]
+        inner = [(), (Hop(POSTHOG_EVENT),)] if self.format == "posthog" else [()]
+        return tuple(one + other for one in outer for other in inner)
+
     @model_validator(mode="before")
     @classmethod
     def _apply_format(cls, given: dict[str, Any]) -> dict[str, Any]:
@@ -55,7 +77,7 @@ class InputSettings(Settings):
             given = given | {"drop": (*ready["drop"], *given["drop"])}
         return ready | given
 
-    @field_validator("key", "session", "item", "time", "items", "page")
+    @field_validator("key", "session", "item", "time", "items", "page", "order")
     @classmethod
     def _check_mapping(cls, mapping: str | None) -> str | None:
         if mapping is not None:
@@ -64,6 +86,8 @@ class InputSettings(Settings):
 
     @model_validator(mode="after")
     def _check_expressions(self) -> Self:
+        if self.order and len(parse_mapping(self.order)) > MOST_ORDER_PARTS:
+            raise ValueError(f"order: it joins at most {MOST_ORDER_PARTS} fields")
         for rule in self.rewrite:
             if REWRITE_ARROW not in rule:
                 raise ValueError(f"rewrite: {rule!r} lacks the {REWRITE_ARROW} before its replacement")

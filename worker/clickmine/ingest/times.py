@@ -7,7 +7,7 @@ from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from itertools import repeat
 from operator import sub
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,9 +19,26 @@ _MICROSECOND = timedelta(microseconds=1)
 _END = 9.2e18
 
 _NUMBER = re.compile(r"\d+(?:[.,]\d*)?")
+_DIGITS = re.compile(r"[\d.]*")
+_MIDNIGHT = re.compile(r"[ T]00:00(?::00)?$")
 _SLASHED = re.compile(r"(\d{1,2})[/-](\d{1,2})[/-]\d{2,4}\b")
 _DATES = ("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%b %d %Y", "%B %d %Y")
+_LOG_SPELLINGS = ("%d/%b/%Y:%H:%M:%S %z", "[%d/%b/%Y:%H:%M:%S %z]", "%a %b %d %H:%M:%S %Y")
 _CLOCKS = (" %H:%M:%S", " %H:%M:%S.%f", " %H:%M", " %I:%M:%S %p", " %I:%M %p", " %H:%M:%S %z", "")
+
+
+SERIAL_DATES = (32_874, 73_051)  # the years 1990 to 2099, as a spreadsheet's day numbers
+COMPACT_LENGTHS = (8, 14)  # of 20240531 and 20240531120000, which are numbers too
+_DAY = 86_400_000_000
+
+
+class Times(NamedTuple):
+    column: Array  # NO_TIME where there is none
+    faults: dict[int, str]  # by row: the rest of a sentence about a value that can't be read
+
+
+def are_only_dates(times: Array) -> bool:
+    return bool(len(times) and times[0] > 0 and times[0] % _DAY == 0 and not (times % _DAY).any())
 
 
 def as_datetime(microseconds: int) -> datetime:
@@ -44,7 +61,8 @@ def _scale(numbers: Array, out: Array) -> bool:
     return in_range
 
 
-def _from_numbers(numbers: Array) -> Array:
+def from_numbers(numbers: Array) -> Array:
+    """Of floats. Raises ValueError."""
     if not _scale(numbers, times := np.empty(len(numbers), np.int64)):
         raise ValueError("is out of range for an epoch time")
     return times
@@ -52,34 +70,43 @@ def _from_numbers(numbers: Array) -> Array:
 
 class TimeReader:
     def __init__(self, time_format: str | None = None) -> None:
-        self._given = time_format
-        self._spellings = [day + clock for day in _DATES for clock in _CLOCKS]
+        self.time_format = time_format
+        self._spellings = [*(day + clock for day in _DATES for clock in _CLOCKS), *_LOG_SPELLINGS]
 
-    def column(self, values: list[Any]) -> tuple[Array, dict[int, str]]:
-        """The times, NO_TIME where there is none, and what is wrong with each unreadable row."""
+    def column(self, values: list[Any]) -> Times:
         with suppress(struct.error, ValueError):  # the usual case: nothing but numbers
             numbers = np.frombuffer(bytearray(struct.pack(f"{len(values)}d", *values)))
-            if not self._given and (numbers.min() > 1 or bool not in set(map(type, values))):
-                return _from_numbers(numbers), {}
+            if not self.time_format and (numbers.min() > 1 or bool not in set(map(type, values))):
+                return Times(from_numbers(numbers), {})
         kinds = set(map(type, values))
         if kinds <= {type(None)}:
-            return np.full(len(values), NO_TIME), {}
+            return Times(np.full(len(values), NO_TIME), {})
         with suppress(ValueError, OverflowError, TypeError):
-            if kinds == {str} and not self._given:
-                return self._uniform_texts(values), {}
+            if kinds == {str} and not self.time_format:
+                return Times(self._uniform_texts(values), {})
         times, faults = np.full(len(values), NO_TIME), {}
         for row, value in enumerate(values):
             try:
                 times[row] = self.one(value)
             except ValueError as fault:
                 faults[row] = str(fault)
-        return times, faults
+        return Times(times, faults)
+
+    def joined(self, parts: list[list[Any]]) -> Times:
+        """Of several columns, as a date and a time of day. A spreadsheet may have given the date a midnight."""
+        texts = [["" if value is None else str(value).strip() for value in part] for part in parts]
+        texts[0] = [_MIDNIGHT.sub("", text) for text in texts[0]] if ":" in "".join(texts[0]) else texts[0]
+        times, faults = self.column([" ".join(row).strip() for row in zip(*texts, strict=True)])
+        partial = (row for row, own in enumerate(zip(*texts, strict=True)) if any(own) and not all(own))
+        return Times(times, faults | dict.fromkeys(partial, "lacks one of its parts"))
 
     def _uniform_texts(self, texts: list[str]) -> Array:
         if _NUMBER.fullmatch(texts[0]):
-            if set(map(len, texts)) & {8, 14}:
+            if not _DIGITS.fullmatch("".join(texts)):
+                raise ValueError("may be numbers of another kind, such as 1.7E+15")
+            if set(map(len, texts)) & set(COMPACT_LENGTHS):
                 raise ValueError("may be compact dates")
-            return _from_numbers(np.fromiter(map(float, texts), np.float64))
+            return from_numbers(np.fromiter(map(float, texts), np.float64))
         if texts[0].endswith(" UTC"):
             texts = [text.removesuffix(" UTC") for text in texts]
         if min(map(len, texts)) < len("2000-01-01 00:00"):
@@ -96,15 +123,16 @@ class TimeReader:
             return _from_datetime(value)
         if isinstance(value, bool) or not isinstance(value, str | int | float | Decimal | date):
             raise ValueError("is neither a number nor text")
-        text = str(value).strip()
-        if self._given:
+        if not (text := str(value).strip()):
+            return NO_TIME
+        if self.time_format:
             try:
-                return _from_datetime(datetime.strptime(text, self._given))
+                return _from_datetime(datetime.strptime(text, self.time_format))
             except (ValueError, re.error):
-                raise ValueError(f"does not match time_format {self._given!r}") from None
+                raise ValueError(f"does not match time_format {self.time_format!r}") from None
         if isinstance(value, int | float):
-            return int(_from_numbers(np.array([min(max(value, -1), 1e19)], np.float64))[0])
-        if len(text) in (8, 14) and re.fullmatch(r"(19|20)\d\d[01]\d[0-3]\d(\d{6})?", text):
+            return int(from_numbers(np.array([min(max(value, -1), 1e19)], np.float64))[0])
+        if len(text) in COMPACT_LENGTHS and re.fullmatch(r"(19|20)\d\d[01]\d[0-3]\d(\d{6})?", text):
             raise ValueError("may be a date or an epoch time; set time_format, such as '%Y%m%d%H%M%S'")
         if _NUMBER.fullmatch(text):
             return self.one(float(text.replace(",", ".")))

@@ -1,163 +1,162 @@
-"""What a field mapping gives for each row: its fallbacks tried, its parts joined, and all of it made text."""
+"""What a field mapping gives for each row: its fallbacks tried, and its parts joined."""
 
-from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass, field
-from decimal import Decimal
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
-from uuid import UUID
 
 import numpy as np
 
-from clickmine.ingest.fields import RECORD_KEY, Path, parse_mapping
-from clickmine.model.columns import Ids, compacted, numbered
+from clickmine.ingest.faults import BAD_VALUE, MISSING_FIELD, Fault
+from clickmine.ingest.fields import RECORD_KEY, Path, is_field, parse_mapping
+from clickmine.ingest.identity import identities
+from clickmine.ingest.rows import Named, Rows
+from clickmine.ingest.times import TimeReader, Times
+from clickmine.model.columns import Ids
+from clickmine.model.sessions import NO_TIME
 from clickmine.native.jit import Array
 
 MAX_TEXT = 4096
-CAUSES = ("undecodable", "missing_field", "bad_value", "too_large", "too_many_keys")
-UNDECODABLE, MISSING_FIELD, BAD_VALUE, TOO_LARGE, TOO_MANY_KEYS = CAUSES
-
-Text = str | None
+_FALLBACK_MARK, _PART_MARK = "\x1e", "\x1f"
+_ORDER_BITS = 11  # of each part but the first
 
 
-class Fault(NamedTuple):
-    """Why a row can't be read. It never quotes the row's values, so it is fit for a log."""
-
-    cause: str
-    detail: str
-    setting: str = ""
+class _Choice(NamedTuple):
+    number: int  # among its part's fallbacks
+    path: Path
 
 
-@dataclass
-class Rows:
-    """Raw values by column."""
-
-    count: int
-    column: Callable[[Path], list[Any]]
-    faults: dict[int, Fault] = field(default_factory=dict)
-
-    def blame(self, concerned: Array, fault: Fault) -> None:
-        """`concerned` holds the numbers of rows. A row keeps its first fault."""
-        for row in concerned.tolist():
-            self.faults.setdefault(row, fault)
-
-
-class Named(NamedTuple):
-    """A column with few different values, so that each is looked at once."""
-
-    names: list[Text]
-    codes: Array
-
-    def where(self, test: Callable[[Text], object]) -> Array:
-        return np.array([bool(test(name)) for name in self.names], bool).take(self.codes)
-
-    def replaced(self, chosen: Array, other: "Named") -> "Named":
-        codes = np.where(chosen, other.codes + len(self.names), self.codes)
-        return Named(*compacted(self.names + other.names, codes))
-
-
-def _text(value: object) -> Text:
-    """7, 7.0 and "7" are one value."""
-    if value is None or isinstance(value, str):
-        return value or None
-    if isinstance(value, bytes):
-        return value.decode() or None
-    if isinstance(value, bool) or not isinstance(value, int | float | Decimal | UUID):
-        raise ValueError
-    if isinstance(value, float | Decimal) and value % 1 == 0:
-        return str(int(value))
-    return str(value) if value == value else None
-
-
-def as_texts(values: list[Any]) -> tuple[list[Text], list[int]]:
-    """None where there is no text, and the places of the values that can't be any."""
-    kinds = set(map(type, values))
-    if kinds <= {str, type(None)} and "" not in values:
-        return values, []
-    if kinds == {int}:
-        return list(map(str, values)), []
-    texts: list[Text] = []
-    wrong = []
-    for place, value in enumerate(values):
-        try:
-            texts.append(_text(value))
-        except (ValueError, ArithmeticError):
-            texts.append(None)
-            wrong.append(place)
-    return texts, wrong
-
-
-def named(values: list[Any]) -> tuple[Named, list[int]]:
-    """With the codes of the values that can't be text."""
-    different, codes = values, np.arange(len(values))
-    with suppress(TypeError):  # a value with parts has no hash
-        few, numbers = numbered(values)
-        if {0, 1}.isdisjoint(few) or bool not in set(map(type, values)):  # true equals 1
-            different, codes = few, numbers
-    names, wrong = as_texts(different)
-    return Named(names, codes), wrong
+class SessionIds(NamedTuple):
+    ids: Ids  # empty where there is none
+    had_placeholder: Array
 
 
 class Field:
-    def __init__(self, setting: str, text: str) -> None:
-        self.mapping = parse_mapping(text)
-        self.missing = Fault(MISSING_FIELD, f'no field "{text}"', setting)
-        what = "the record's key" if text == RECORD_KEY else f'field "{text}"'
-        self._wrong = Fault(BAD_VALUE, f"{what} is neither UTF-8 text nor a number", setting)
+    def __init__(self, setting: str, text: str, envelopes: tuple[Path, ...] = ((),)) -> None:
+        """Each fallback is sought in each envelope in turn."""
+        self.setting, self.text = setting, text
+        self._parts = [
+            [
+                _Choice(number, envelope + path)
+                for number, path in enumerate(part)
+                for envelope in (envelopes if is_field(path) else ((),))
+            ]
+            for part in parse_mapping(text)
+        ]
+        self._what = "the record's key" if text == RECORD_KEY else f'field "{text}"'
+        self._wrong = Fault(BAD_VALUE, f"{self._what} is neither UTF-8 text nor a number", setting)
 
-    def raw(self, rows: Rows) -> list[Any]:
-        first, *fallbacks = self.mapping[0]
-        values = rows.column(first)
-        for path in fallbacks:
+    @property
+    def paths(self) -> list[Path]:
+        return [choice.path for part in self._parts for choice in part if is_field(choice.path)]
+
+    def missing(self, rows: Rows) -> Fault:
+        return self.empty if rows.has_header else Fault(MISSING_FIELD, f"no {self._what}", self.setting)
+
+    @property
+    def empty(self) -> Fault:
+        return Fault(MISSING_FIELD, f"{self._what} is empty, so there is no {self.setting}")
+
+    def raw(self, rows: Rows, part: int = 0) -> list[Any]:
+        first, *fallbacks = self._parts[part]
+        values = rows.values(first.path)
+        for choice in fallbacks:
             if not all(values):
-                pairs = zip(values, rows.column(path), strict=True)
+                pairs = zip(values, rows.values(choice.path), strict=True)
                 values = [other if value is None or value == "" else value for value, other in pairs]
         return values
 
-    def named(self, rows: Rows, clean: Callable[[str], str] | None = None) -> Named:
-        """The parts that are there, each from its first field that is."""
-        parts = []
-        for first, *fallbacks in self.mapping:
-            part = self._named(rows, first, True)
-            for path in fallbacks:
-                if None in part.names:
-                    missing = part.where(lambda name: name is None)
-                    part = part.replaced(missing, self._named(rows, path, missing))
-            parts.append(Named([name and (clean(name) or None) for name in part.names], part.codes) if clean else part)
-        whole = parts[0]
-        for part in parts[1:]:
+    def named(self, rows: Rows, clean: Callable[[str], str] | None = None, needed: Array | None = None) -> Named:
+        """The parts that are there, each from its first field that is. Rows that are not needed get any value."""
+        needed = np.ones(rows.count, bool) if needed is None else needed
+        parts = [self._named_part(rows, part, needed) for part in self._parts]
+        whole, *others = [part.cleaned(clean) for part in parts] if clean else parts
+        for part in others:
             pairs, codes = np.unique(whole.codes * len(part.names) + part.codes, return_inverse=True)
             halves = (divmod(pair, len(part.names)) for pair in pairs.tolist())
             whole = Named([":".join(filter(None, (whole.names[a], part.names[b]))) or None for a, b in halves], codes)
         return whole
 
-    def _named(self, rows: Rows, path: Path, needed: Array | bool) -> Named:
-        found, wrong = named(rows.column(path))
-        if wrong:
-            rows.blame(np.flatnonzero(np.isin(found.codes, wrong) & needed), self._wrong)
-        return found
+    def _named_part(self, rows: Rows, choices: list[_Choice], needed: Array) -> Named:
+        part = None
+        for choice in choices:
+            found, wrong = rows.named(choice.path)
+            rows.blame(wrong[needed[wrong]], self._wrong)
+            part = found if part is None else part.replaced(needed, found)
+            if None not in part.names or not (needed := needed & part.where(lambda name: name is None)).any():
+                break
+        assert part is not None
+        return part
 
-    def ids(self, rows: Rows) -> Ids:
-        """Empty where there is none. A later part, such as a visit's number, means nothing without the first."""
-        columns = [rows.column(paths[0]) for paths in self.mapping]
-        with suppress(TypeError):
-            if len(columns) == 1 and (ids := Ids.of(columns[0])).lengths.all():
-                return ids
-        parts = []
-        for values, (_, *fallbacks) in zip(columns, self.mapping, strict=True):
-            texts = self._texts(rows, values)
-            for number, path in enumerate(fallbacks, 1):
-                if not all(texts):
-                    mark = "\x1e" * number  # user 7 is not session 7
-                    pairs = zip(texts, rows.column(path), strict=True)
-                    others = self._texts(rows, [None if text else value for text, value in pairs])
-                    texts = [text or (other and mark + other) for text, other in zip(texts, others, strict=True)]
-            parts.append(texts)
-        if all(map(all, parts)):
-            return Ids.of(list(map("\x1f".join, zip(*parts, strict=True))))
-        return Ids.of(["\x1f".join(filter(None, row)) if row[0] else "" for row in zip(*parts, strict=True)])
+    def fallbacks(self, rows: Rows) -> Iterator[Named]:
+        """Each field after the first, of a mapping that joins none."""
+        return (rows.named(choice.path).column for choice in self._parts[0][1:] if len(self._parts) == 1)
 
-    def _texts(self, rows: Rows, values: list[Any]) -> list[Text]:
-        texts, wrong = as_texts(values)
-        rows.blame(np.array(wrong), self._wrong)
-        return texts
+    def ids(self, rows: Rows) -> SessionIds:
+        """A later part, such as a visit's number, means nothing without the first."""
+        first, *later = (self._id_part(rows, part) for part in self._parts)
+        columns = [first.ids]
+        for part in later:
+            counts = (first.ids.lengths > 0) & (part.ids.lengths > 0)
+            columns += [_marks(_PART_MARK, counts), part.ids.only(counts)]
+        return first._replace(ids=Ids.side_by_side(columns))
+
+    def _id_part(self, rows: Rows, choices: list[_Choice]) -> SessionIds:
+        lacking, had_placeholder = np.ones(rows.count, bool), np.zeros(rows.count, bool)
+        columns: list[Ids] = []
+        for choice in choices:
+            raw, wrong = rows.ids(choice.path)
+            ids, placeholders, rounded = identities(raw)
+            rows.blame(wrong[lacking[wrong]], self._wrong)
+            advice = "holds a number that a spreadsheet has rounded; export the column again, as text"
+            rows.blame(rounded[lacking[rounded]], Fault(BAD_VALUE, f"{self._what} {advice}"))
+            had_placeholder[placeholders], taken = True, lacking & (ids.lengths > 0)
+            if not columns:
+                columns.append(ids)
+            elif taken.any():  # marked, since user 7 is not session 7
+                columns += [_marks(_FALLBACK_MARK * choice.number, taken), ids.only(taken)]
+            if not (lacking := lacking & ~taken).any():
+                break
+        return SessionIds(Ids.side_by_side(columns), had_placeholder)
+
+    def times(self, rows: Rows, reader: TimeReader) -> Array:
+        """NO_TIME where there is none. Parts are joined by a space, as a date and a time of day are."""
+        if len(self._parts) > 1:
+            found = reader.joined([self.raw(rows, part) for part in range(len(self._parts))])
+        else:
+            found = self._first_times(rows, reader)
+        for row, wrong in found.faults.items():
+            rows.faults.setdefault(row, Fault(BAD_VALUE, f"{self._what} {wrong}"))
+        return found.column
+
+    def _first_times(self, rows: Rows, reader: TimeReader) -> Times:
+        first, *fallbacks = self._parts[0]
+        times, faults = rows.times(first.path, reader)
+        for choice in fallbacks:
+            lacking = times == NO_TIME
+            lacking[list(faults)] = False
+            if not lacking.any():
+                break
+            other = rows.times(choice.path, reader)
+            times = np.where(lacking, other.column, times)
+            faults |= {row: wrong for row, wrong in other.faults.items() if lacking[row]}
+        return Times(times, faults)
+
+    def orders(self, rows: Rows) -> Array:
+        """Up to three whole numbers as one, which sorts as they do in turn. One that is missing is 0."""
+        orders = np.zeros(rows.count, np.int64)
+        for place, choices in enumerate(self._parts):
+            part = self._named_part(rows, choices, np.ones(rows.count, bool))
+            most = (1 << (_ORDER_BITS if place else 63 - _ORDER_BITS * (len(self._parts) - 1))) - 1
+            numbers = np.array([_whole_number(name, most) for name in part.names], np.int64).take(part.codes)
+            rows.blame(np.flatnonzero(numbers < 0), Fault(BAD_VALUE, f"{self._what} is not a whole number", "order"))
+            orders = orders << _ORDER_BITS | numbers
+        return orders
+
+
+def _whole_number(text: str | None, most: int) -> int:
+    """-1 if it is none."""
+    digits = (text or "0").removesuffix(".0")
+    return min(int(digits[:20]), most) if digits.isascii() and digits.isdigit() else -1
+
+
+def _marks(mark: str, chosen: Array) -> Ids:
+    return Ids(mark.encode() * int(np.count_nonzero(chosen)), chosen * len(mark))

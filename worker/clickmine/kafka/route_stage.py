@@ -5,13 +5,14 @@ from collections import Counter
 from contextlib import suppress
 from typing import Any
 
-from confluent_kafka import KafkaException, Message, TopicPartition
+from confluent_kafka import KafkaException, TopicPartition
 
-from clickmine.ingest.records.decoder import Decoder, explain
+from clickmine.ingest.faults import Fault, explain
+from clickmine.ingest.records.decoder import Decoder
 from clickmine.ingest.records.registry import RegistryDown
-from clickmine.ingest.values import Fault
 from clickmine.kafka.cluster import Cluster, warn_of
 from clickmine.kafka.reader import Batch, Reader
+from clickmine.kafka.records import headers_of, values_and_keys
 from clickmine.kafka.settings import AppSettings, WorkerSettings
 from clickmine.kafka.survey import Surveyor
 from clickmine.model.errors import ClickmineError
@@ -57,7 +58,7 @@ class RouteStage:
         self._cluster, self._app, self._worker, self._plan, self._surveyor = (cluster, app, worker, plan, surveyor)
         self._router = Router(decoder, plan.partitions, plan.input.gap)
         self.idle_seconds = min(0.5, clocks.tick(plan.input.gap) / 1e6)
-        self._dirty = False
+        self._dirty, self._has_registry = False, decoder.has_registry
         self._readable, self._unreadable = not worker.stop_after_unreadable, 0
         self._lost: set[Source] = set()
         self._ahead: Counter[Source] = Counter()
@@ -127,7 +128,7 @@ class RouteStage:
 
     def _route(self, batch: Batch, before: dict[Source, int], outbox: Outbox) -> bool:
         messages = batch.messages
-        values, keys = list(map(Message.value, messages)), list(map(Message.key, messages))
+        values, keys = values_and_keys(messages, self._has_registry)
         try:
             routed = self._router.route(
                 Records(values, keys, batch.timestamps, batch.sources, batch.source_codes), clocks.now(), outbox
@@ -155,11 +156,7 @@ class RouteStage:
                 raise ClickmineError(f"none of the first {self._unreadable} records can be read: {report}")
         else:
             warn_rarely(f"dead letter {fault.cause}", f"dead letter: {report}")
-        try:
-            headers = message.headers()
-        except (SystemError, UnicodeDecodeError):  # the client can't return a name that isn't UTF-8
-            headers = None
-        record = Outgoing("dead-letters", ANY_PARTITION, message.key(), message.value(), headers)
+        record = Outgoing("dead-letters", ANY_PARTITION, message.key(), message.value(), headers_of(message))
         origin["timestamp"] = message.timestamp()[1]
         outbox.dead_letter(record, fault._replace(detail=explain(fault)), origin, self._plan.max_dead_letter_bytes)
 

@@ -25,7 +25,7 @@ def numbered(values: Iterable[Value]) -> tuple[list[Value], Array]:
     return list(numbers), codes
 
 
-def compacted(names: list[Value], codes: Array) -> tuple[list[Value], Array]:
+def compacted(names: Sequence[Value], codes: Array) -> tuple[list[Value], Array]:
     """Without the names that no code uses."""
     if len(names) > 8 * len(codes):
         used, codes = np.unique(codes, return_inverse=True)
@@ -102,8 +102,23 @@ class Ids:
     def joined(cls, parts: list["Ids"]) -> Self:
         return cls(b"".join(part.text for part in parts), np.concatenate([part.lengths for part in parts]))
 
+    @classmethod
+    def side_by_side(cls, columns: list["Ids"]) -> "Ids":
+        """Each row's texts, joined."""
+        if len(columns) == 1:
+            return columns[0]
+        pieces = cls.joined(columns).take(np.arange(len(columns) * len(columns[0])).reshape(len(columns), -1).T.ravel())
+        return cls(pieces.text, np.sum([column.lengths for column in columns], axis=0))
+
     def __len__(self) -> int:
         return len(self.lengths)
+
+    def take(self, rows: Array) -> "Ids":
+        return next(self.split([rows]))
+
+    def only(self, chosen: Array) -> "Ids":
+        """With the other rows empty."""
+        return Ids.gathered(self.padded(), self.lengths.cumsum() - self.lengths, self.lengths * chosen)
 
     def padded(self) -> Array:
         return np.frombuffer(bytearray().join((self.text, SPARE)), np.uint8)

@@ -96,6 +96,12 @@ class MiningSettings(Settings):
         """nsp-DS's rule: an absent step holds only if some other click stands in its place."""
         return self.negation == "nsp-ds"
 
+    def cut_of_recent(self, sessions: int) -> str | None:
+        """A warning, if `changes` can't take as many as were asked for from a window of so many sessions."""
+        if not self.changes or self.recent <= sessions // 2:
+            return None
+        return f"--recent is cut from {self.recent:,} to {sessions // 2:,}, half of the window's {sessions:,} sessions"
+
     def watched_for(self, key: str) -> tuple[str, ...]:
         return self.watch if key in self.watch_keys or not self.watch_keys else ()
 

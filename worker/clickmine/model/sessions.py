@@ -22,6 +22,7 @@ class Clicks:
     times: Array  # by the client's clock
     arrivals: Array
     sources: Array  # tells input partitions apart, to order clicks that tie
+    orders: Array  # the client's own order among clicks of one time; zeros if it has none
 
     @classmethod
     def joined(cls, parts: list["Clicks"]) -> Self:
@@ -32,6 +33,7 @@ class Clicks:
             times=np.concatenate([part.times for part in parts]),
             arrivals=np.concatenate([part.arrivals for part in parts]),
             sources=np.concatenate([part.sources for part in parts]),
+            orders=np.concatenate([part.orders for part in parts]),
         )
 
     def __len__(self) -> int:
@@ -45,7 +47,7 @@ class Clicks:
         """A batch for each list of rows."""
         for rows, ids in zip(shares, self.sessions.split(shares), strict=True):
             keys, items = self.keys.take(rows), self.items.take(rows)
-            yield Clicks(keys, ids, items, self.times[rows], self.arrivals[rows], self.sources[rows])
+            yield Clicks(keys, ids, items, self.times[rows], self.arrivals[rows], self.sources[rows], self.orders[rows])
 
     def take(self, rows: Array) -> "Clicks":
         return next(self.split([rows]))

@@ -3,7 +3,7 @@
 import msgspec
 import numpy as np
 
-from clickmine.ingest.values import TOO_MANY_KEYS, Fault
+from clickmine.ingest.faults import TOO_MANY_KEYS, Fault
 from clickmine.miner import Miner
 from clickmine.model.sessions import Sessions
 from clickmine.pipeline.outbox import ANY_PARTITION, Outbox, Outgoing

@@ -2,41 +2,49 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from clickmine.ingest.files.click_file import ClickFile
-from clickmine.model.errors import ClickmineError
+from clickmine.model.columns import Ids, Texts
 from clickmine.model.sessions import NO_TIME, Clicks, Sessions
 from clickmine.pipeline.sessions.open_sessions import OpenSessions
+from clickmine.pipeline.sorting import ClickSorter
 
-if TYPE_CHECKING:
-    from clickmine.ingest.files.database import ClickSorter
+_WHOLE_SESSION_MARK = "\x1d"  # no id of a file's starts with it, since it counts as padding
+_NO_GAP = 1 << 60
 
 
-def in_time_order(file: ClickFile) -> Iterator[Sessions | Clicks]:
-    """Whole sessions as they stand, then clicks by time. Without times, a click's arrival is its place."""
+def as_clicks(sessions: Sessions, prefix: str, first_number: int) -> Clicks:
+    """Whole sessions, each under an id of its own. The ids sort as the sessions stand."""
+    owners = np.repeat(np.arange(len(sessions)), sessions.lengths)
+    ids = Ids.of([f"{prefix}{number:012}" for number in range(first_number, first_number + len(sessions))])
+    keys, times, zeros = (
+        Texts(sessions.keys.names, sessions.keys.codes[owners]),
+        sessions.times[owners],
+        np.zeros_like(owners),
+    )
+    return Clicks(keys, ids.take(owners), sessions.items, times, times, zeros, zeros)
+
+
+def in_time_order(file: ClickFile, prefix: str = _WHOLE_SESSION_MARK) -> Iterator[Sessions | Clicks]:
+    """What has no time as it stands, then the rest as clicks by time. An untimed click's arrival is its place."""
     with ExitStack() as stack:
-        sorter: ClickSorter | None = None
-        timed = False
+        sorter, timed_sessions, untimed_clicks = ClickSorter(stack), 0, 0
         for mapped in file.batches():
-            if mapped.sessions:
-                yield mapped.sessions
-            if not (clicks := mapped.clicks):
-                continue
-            if not sorter:
-                from clickmine.ingest.files.database import click_sorter
-
-                sorter = stack.enter_context(click_sorter())
-                timed = clicks.times[0] != NO_TIME
-            if not timed:
-                clicks.times = np.arange(sorter.count, sorter.count + len(clicks))
-            sorter.add(clicks)
-        for clicks in sorter.batches() if sorter else ():
-            if not timed:
-                clicks.times = np.full(len(clicks), NO_TIME)
-            yield clicks
+            if sessions := mapped.sessions:
+                timed = sessions.times != NO_TIME
+                if not timed.all():
+                    yield sessions.take(np.flatnonzero(~timed)) if timed.any() else sessions
+                if timed.any():
+                    sorter.add(as_clicks(sessions.take(np.flatnonzero(timed)), prefix, timed_sessions))
+                    timed_sessions += len(sessions)
+            if (clicks := mapped.clicks) and clicks.times[0] == NO_TIME:
+                clicks.arrivals = np.arange(untimed_clicks, untimed_clicks := untimed_clicks + len(clicks))
+                yield clicks
+            elif clicks:
+                sorter.add(clicks)
+        yield from sorter.batches()
 
 
 def sessions_of(file: ClickFile) -> Iterator[Sessions]:
@@ -45,29 +53,18 @@ def sessions_of(file: ClickFile) -> Iterator[Sessions]:
 
 
 def _sessions(file: ClickFile) -> Iterator[Sessions]:
-    waiting: OpenSessions | None = None
-    timed = True
+    timed, untimed = OpenSessions(file.settings.gap), OpenSessions(_NO_GAP)
     for batch in in_time_order(file):
         if isinstance(batch, Sessions):
             yield batch
-            continue
-        timed = batch.times[0] != NO_TIME
-        if waiting is None:
-            waiting = OpenSessions(file.settings.gap if timed else 1 << 60)
-        waiting.add(batch)
-        if timed and (closed := waiting.close_ended(int(batch.arrivals[-1]))):
-            yield closed.sessions
-    if waiting and (closed := waiting.close_oldest(len(waiting))):
-        if not timed:
-            closed.sessions.times[:] = NO_TIME
+        elif batch.times[0] == NO_TIME:
+            untimed.add(batch)
+        else:
+            timed.add(batch)
+            if closed := timed.close_ended(int(batch.arrivals[-1])):
+                yield closed.sessions
+    if closed := timed.close_oldest(len(timed)):
         yield closed.sessions
-
-
-def between(sessions: Sessions, since: int | None, until: int | None) -> Sessions:
-    """Those whose last click is at or after `since` and before `until`."""
-    if since is None and until is None:
-        return sessions
-    if (sessions.times == NO_TIME).any():
-        raise ClickmineError("--since and --until need times, and the file has sessions without; set --time")
-    low, high = NO_TIME if since is None else since, -NO_TIME - 1 if until is None else until
-    return sessions.take(np.flatnonzero((sessions.times >= low) & (sessions.times < high)))
+    if closed := untimed.close_oldest(len(untimed)):
+        closed.sessions.times[:] = NO_TIME
+        yield closed.sessions

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from clickmine.ingest.values import CAUSES, Fault
+from clickmine.ingest.faults import CAUSES, Fault
 from clickmine.telemetry import metrics
 
 Role = Literal["shuffle", "state", "patterns", "dead-letters"]

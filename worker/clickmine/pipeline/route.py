@@ -6,17 +6,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from clickmine.ingest.faults import NO_ID, SKIPS, TOMBSTONE, TOO_LARGE, Fault
 from clickmine.ingest.records.decoder import Decoder
-from clickmine.ingest.values import TOO_LARGE, Fault
+from clickmine.ingest.times import are_only_dates
 from clickmine.model.sessions import NO_TIME, Clicks, Sessions
 from clickmine.native.jit import Array, short_kernel
 from clickmine.pipeline.formats.shuffle import Shuffle
 from clickmine.pipeline.outbox import MAX_INTERNAL_BYTES, Outbox, Outgoing
 from clickmine.pipeline.sessions.clocks import Clocks, Source, tick
 from clickmine.telemetry import metrics
+from clickmine.telemetry.logs import warn_rarely
 
 _USUAL_BYTES, _BYTES_A_CLICK = MAX_INTERNAL_BYTES * 2 // 3, 20
-_TOMBSTONES, _FILTERED = metrics.SKIPPED.labels("tombstone"), metrics.SKIPPED.labels("filtered")
+_SKIPPED = {cause: metrics.SKIPPED.labels(cause) for cause in SKIPS}
 
 
 def owner_of(key: str, partitions: int) -> int:
@@ -84,8 +86,10 @@ class Router:
         mapped = self._decoder.decode(records.values, records.keys, records.partitions)
         self.clocks.update(zip(records.sources, clocks.tolist(), strict=True))
         outbox.ledger.count(metrics.RECORDS, count)
-        outbox.ledger.count(_TOMBSTONES, count - len(arrivals))
-        outbox.ledger.count(_FILTERED, mapped.dropped)
+        for cause, skipped in {TOMBSTONE: count - len(arrivals), **mapped.skipped}.items():
+            outbox.ledger.count(_SKIPPED[cause], skipped)
+        if NO_ID in mapped.skipped:
+            warn_rarely("no id", f"skipping {SKIPS[NO_ID]}; to keep them, give --session a next choice, as a|b")
         faults = mapped.faults
         if sessions := mapped.sessions:
             rows = mapped.session_rows
@@ -94,6 +98,8 @@ class Router:
                 faults[int(rows[place])] = Fault(TOO_LARGE, f"a session's items take over {MAX_INTERNAL_BYTES:,} bytes")
         if clicks := mapped.clicks:
             rows, ranks = mapped.click_rows, np.array(list(map(_rank_of, records.sources)))
+            if are_only_dates(clicks.times):
+                warn_rarely("dates", "the times are only dates, so a day's clicks go by their order of arrival")
             _fill_times(clicks.times, rows, records.timestamps, now)
             clicks.arrivals, clicks.sources = arrivals.take(rows), ranks.take(records.source_codes.take(rows))
             self._hold(clicks, outbox)

@@ -26,7 +26,7 @@ def _warm_up_sessions() -> None:
     records = Records([{"session": "s", "item": "a", "ts": 1}] * 2, [None] * 2, zeros, [("", 0)], zeros)
     router.route(records, 0, outbox)
     router.flush({}, 0, outbox)
-    waiting.add(Clicks(Texts.of("kk"), Ids.of(["1", "2"]), Texts.of("ab"), zeros, zeros, zeros))
+    waiting.add(Clicks(Texts.of("kk"), Ids.of(["1", "2"]), Texts.of("ab"), zeros, zeros, zeros, zeros))
     waiting.close_oldest(1)
     list(waiting.renumbered_clicks())
 

@@ -1,18 +1,19 @@
-"""A user's file, of any supported kind, as batches of clicks and sessions."""
+"""A user's files, of any supported kind, as one run of batches of clicks and sessions."""
 
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 
-from clickmine.ingest.files.opening import Opened, opened, spooled
+from clickmine.ingest.faults import MISSING_FIELD, explain
+from clickmine.ingest.files.fitting import Fit, fit
+from clickmine.ingest.files.opening import Source, opened, sources_of
+from clickmine.ingest.files.reader import Place
 from clickmine.ingest.files.settings import FileSettings
 from clickmine.ingest.files.timing import Timing
 from clickmine.ingest.mapper import Mapped
-from clickmine.ingest.records.decoder import explain
 from clickmine.ingest.settings import InputSettings
+from clickmine.ingest.time_fields import Sample
 from clickmine.model.errors import ClickmineError
 
 
@@ -20,47 +21,58 @@ from clickmine.model.errors import ClickmineError
 class ClickFile:
     """It can be read more than once. Its methods raise ClickmineError for what can't be read."""
 
-    path: Path
-    name: str
+    sources: list[Source]
     settings: InputSettings
     options: FileSettings
     sets_only: bool = False  # whether the order within a session may be unknown
     on_progress: Callable[[float], None] = lambda share: None
-    on_bad_row: Callable[[str], None] = lambda message: None
+    on_note: Callable[[str], None] = lambda message: None  # how it is read, doubts, and bad rows that are skipped
+    skipped: Counter[str] = field(default_factory=Counter)  # in the last pass
 
-    def _opened(self) -> AbstractContextManager[Opened]:
-        return opened(self.path, self.name, self.options.file_format, self.settings, self.sets_only)
+    @property
+    def name(self) -> str:
+        return self.sources[0].name + f" (with {len(self.sources) - 1:,} more)" * (len(self.sources) > 1)
 
-    def sample(self) -> list[Any]:
-        """Some records as plain objects, or a table's header as one. Empty for a file of sessions."""
-        with self._opened() as file:
-            return file.reader.sample()
+    def sample(self) -> Sample | None:
+        """Of the first file; None if it has no fields."""
+        with opened(self.sources[0], self.options, self.settings, self.sets_only) as file:
+            return file.reader.sample() if file.reader else None
 
     def batches(self) -> Iterator[Mapped]:
-        with self._opened() as file:
-            fitted = file.reader.fit(self.settings)
-            timing = Timing(self.name, fitted.time)
-            for mapped, place in file.reader.batches(fitted):
-                self.on_progress(file.share_read())
-                mapped = timing.checked(mapped)
-                for row, fault in sorted(mapped.faults.items()):
-                    self._report(f"{place(row)}: {explain(fault)}")
-                yield mapped
+        self.skipped, timing, first = Counter(), Timing(self.on_note), None
+        for number, source in enumerate(self.sources):
+            with opened(source, self.options, self.settings, self.sets_only) as file:
+                if not file.reader or not (own := fit(file.reader, source.name, self.settings)):
+                    continue
+                if first is None:
+                    self.on_note(f"Reading {self.name} as {(first := own).words}.")
+                _check_alike(first, own)
+                for mapped, place in file.reader.batches(own.settings):
+                    self.on_progress((number + file.share_read()) / len(self.sources))
+                    mapped = timing.checked(mapped, source.name, own.settings.time)
+                    self._report_faults(mapped, place)
+                    self.skipped += mapped.skipped
+                    yield mapped
 
-    def _report(self, bad_row: str) -> None:
-        if not self.options.skip_bad_rows:
-            raise ClickmineError(f"{bad_row} (--skip-bad-rows goes on past such rows)")
-        self.on_bad_row(bad_row)
+    def _report_faults(self, mapped: Mapped, place: Place) -> None:
+        for row, fault in sorted(mapped.faults.items()):
+            # Where other rows have the field, the setting is right.
+            is_only_this_row = fault.cause == MISSING_FIELD and (mapped.clicks or mapped.sessions)
+            message = f"{place(row)}: {fault.detail if is_only_this_row else explain(fault)}"
+            if not self.options.skip_bad_rows:
+                raise ClickmineError(f"{message} (--skip-bad-rows goes on past such rows)")
+            self.on_note(message)
+
+
+def _check_alike(first: Fit, other: Fit) -> None:
+    if first.meaning != other.meaning:
+        raise ClickmineError(
+            f"{first.name} is read as {first.words}, but {other.name} as {other.words}; "
+            "name files of one kind, or set the fields that differ"
+        )
 
 
 @contextmanager
-def open_file(name: str, settings: InputSettings, options: FileSettings) -> Iterator[ClickFile]:
-    """`-` is standard input."""
-    path = Path(name)
-    if name != "-" and (not path.exists() or path.is_dir()):
-        raise ClickmineError(f"{name} is a folder; name a file" if path.is_dir() else f"there is no file {name}")
-    with ExitStack() as stack:
-        if name == "-" or not path.is_file():
-            stream = sys.stdin.buffer if name == "-" else stack.enter_context(path.open("rb"))
-            path = stack.enter_context(spooled(stream))
-        yield ClickFile(path, "standard input" if name == "-" else name, settings, options)
+def open_file(names: str | Sequence[str], settings: InputSettings, options: FileSettings) -> Iterator[ClickFile]:
+    with sources_of([names] if isinstance(names, str) else names) as sources:
+        yield ClickFile(sources, settings, options)

@@ -1,49 +1,88 @@
-"""Parquet files, through DuckDB."""
+"""Parquet files. Only the fields that the mapping names are read, down to the leaves of nested columns."""
 
-import glob
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import duckdb
+import pyarrow as pa
+import pyarrow.parquet as pq
 
-from clickmine.ingest.files.columns import fitted_to_records
-from clickmine.ingest.files.reader import BATCH_ROWS, Batch, place_in
+from clickmine.ingest.fields import Match, quoted
+from clickmine.ingest.files.arrow_rows import ArrowRows, Located, locate, plain_values
+from clickmine.ingest.files.reader import SAMPLE_ROWS, Batch, place_in
 from clickmine.ingest.mapper import Mapper
-from clickmine.ingest.records.decoder import Decoder
 from clickmine.ingest.settings import InputSettings
+from clickmine.ingest.time_fields import Sample
+from clickmine.model.errors import ClickmineError
 
-_TABLE = "read_parquet(?, hive_partitioning = false)"
+_BATCH_ROWS = 1 << 16
+_BUFFER_BYTES = 1 << 20
+_UNNAMED_LEAVES = {"element", "item", "array", "array_element", "key", "value"}  # of lists and maps
+
+
+def _leaves_of(array: Any, name: str) -> Iterator[tuple[str, list[Any]]]:
+    if pa.types.is_struct(array.type):
+        for field, inner in zip(array.type, array.flatten(), strict=True):
+            yield from _leaves_of(inner, f"{name}.{quoted(field.name)}")
+    elif pa.types.is_nested(array.type):
+        holds_items = not pa.types.is_map(array.type) and not pa.types.is_nested(array.type.value_type)
+        yield name, [[]] * holds_items
+    else:
+        yield name, [value for value in plain_values(array) if value is not None and value != ""]
 
 
 class Parquet:
-    def __init__(self, connection: duckdb.DuckDBPyConnection, path: Path, name: str) -> None:
-        self._connection, self._file, self._name = connection, [glob.escape(str(path.resolve()))], name
-        described = connection.execute(f"DESCRIBE FROM {_TABLE}", self._file).fetchall()
-        self._types = {column: kind for column, kind, *_ in described}
-        [(self._rows,)] = connection.execute(f"SELECT count(*) FROM {_TABLE}", self._file).fetchall()
-        self._rows_read = 0
+    kind = "a table"
+
+    def __init__(self, path: Path, name: str) -> None:
+        self._path, self._name, self._rows_read = path, name, 0
+        with self._opened() as file:
+            self._metadata, self._header = file.metadata, file.schema_arrow.names
+
+    @contextmanager
+    def _opened(self, **options: Any) -> Iterator[Any]:
+        try:
+            with self._path.open("rb") as raw:
+                yield pq.ParquetFile(raw, buffer_size=_BUFFER_BYTES, pre_buffer=False, **options)
+        except (pa.ArrowException, OverflowError) as error:
+            raise ClickmineError(f"reading {self._name} failed: {str(error).splitlines()[0]}") from None
 
     def share_read(self) -> float:
-        return self._rows_read / self._rows
+        return self._rows_read / max(1, self._metadata.num_rows)
 
-    def sample(self) -> list[Any]:
-        return [dict.fromkeys(self._types)]
+    def sample(self) -> Sample | None:
+        with self._opened() as file:
+            first = next(file.iter_batches(SAMPLE_ROWS, use_threads=False), None)
+            columns = zip(self._header, first.columns, strict=True) if first else ()
+            return dict(leaf for name, array in columns if name.strip() for leaf in _leaves_of(array, quoted(name)))
 
-    def fit(self, settings: InputSettings) -> InputSettings:
-        return fitted_to_records(settings, list(self._types), self._name)
+    def _leaves(self, wanted: list[Located]) -> list[Any]:
+        leaves = list(map(self._metadata.schema.column, range(self._metadata.num_columns)))
 
-    def _readable(self, column: str) -> str:
-        quoted = '"' + column.replace('"', '""') + '"'
-        # Python would need a time zone package to receive these.
-        return f"make_timestamp(epoch_us({quoted}))" if self._types[column].startswith("TIMESTAMP") else quoted
+        def is_wanted(leaf: Any, column: int, path: Any) -> bool:
+            names = {hop.name for hop in path} | {hop.pick.by for hop in path if isinstance(hop.pick, Match)}
+            is_below = leaf.path.startswith(f"{self._header[column]}.")
+            return leaf.path == self._header[column] or (
+                is_below and (len(path) == 1 or leaf.name in names | _UNNAMED_LEAVES)
+            )
 
-    def batches(self, fitted: InputSettings) -> Iterator[Batch]:
-        decoder, wanted = Decoder(fitted), {path[0].name for path in Mapper(fitted).fields()}
-        columns = [name for name in self._types if name in wanted] or list(self._types)[:1]
-        self._connection.execute(f"SELECT {', '.join(map(self._readable, columns))} FROM {_TABLE}", self._file)
-        while rows := self._connection.fetchmany(BATCH_ROWS):
-            place = place_in(self._name, range(self._rows_read + 1, self._rows_read + 1 + len(rows)), "row")
-            self._rows_read += len(rows)
-            records = [dict(zip(columns, row, strict=True)) for row in rows]
-            yield Batch(decoder.decode(records, [None] * len(rows)), place)
+        return [leaf for leaf in leaves if any(is_wanted(leaf, *one) for one in wanted)]
+
+    def batches(self, settings: InputSettings) -> Iterator[Batch]:
+        mapper, located = Mapper(settings), locate(settings, self._header, self._name)
+        leaves = self._leaves(list(located.values()))
+        # Text within lists mostly repeats, and there is much of it that no path picks.
+        repetitive = [
+            leaf.path
+            for leaf in leaves
+            if leaf.max_repetition_level and leaf.physical_type == "BYTE_ARRAY" and ".key_value." not in leaf.path
+        ]
+        with self._opened(read_dictionary=repetitive) as file:
+            for group in range(self._metadata.num_row_groups):  # a batch can't span two groups' dictionaries
+                for batch in file.iter_batches(_BATCH_ROWS, [group], [leaf.path for leaf in leaves], use_threads=False):
+                    count, read = batch.num_rows, dict(zip(batch.schema.names, batch.columns, strict=True))
+                    columns = {at: read.get(self._header[at], pa.nulls(count)) for at, _ in located.values()}
+                    place = place_in(self._name, range(self._rows_read + 1, self._rows_read + 1 + count), "row")
+                    self._rows_read += count
+                    yield Batch(mapper.map(ArrowRows(count, columns, located)), place)

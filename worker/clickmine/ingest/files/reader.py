@@ -1,12 +1,13 @@
 """What the reader of each kind of file does."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 from clickmine.ingest.mapper import Mapped
 from clickmine.ingest.settings import InputSettings
+from clickmine.ingest.time_fields import Sample
 
-BATCH_ROWS = 4096
+SAMPLE_ROWS = 500
 Place = Callable[[int], str]  # names a row of a batch for a message
 
 
@@ -18,13 +19,12 @@ class Batch(NamedTuple):
 class Reader(Protocol):
     """Of one pass over a file. Its methods raise ClickmineError."""
 
-    def sample(self) -> list[Any]:
-        """Some records as plain objects, or a table's header as one. Empty for a file of sessions."""
+    kind: str  # for a message, as "a table"
 
-    def fit(self, settings: InputSettings) -> InputSettings:
-        """The settings, with each field that the user left open taken from the file."""
+    def sample(self) -> Sample | None:
+        """Its fields and their first values; None if it has none, but a session on each line."""
 
-    def batches(self, fitted: InputSettings) -> Iterator[Batch]: ...
+    def batches(self, settings: InputSettings) -> Iterator[Batch]: ...
 
 
 def place_in(name: str, numbers: Sequence[int], unit: str = "line") -> Place:

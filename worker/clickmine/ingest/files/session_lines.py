@@ -1,62 +1,86 @@
-"""Files with a session on each line: SPMF sequences, FIMI transactions, and UCI's MSNBC log."""
+"""Files with a session on each line: SPMF sequences, FIMI transactions, UCI's MSNBC log, and baskets."""
 
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from clickmine.ingest.fields import RECORD_KEY
+from clickmine.ingest.files.baskets import Baskets, check_is_no_table
 from clickmine.ingest.files.reader import Batch, Place, place_in
+from clickmine.ingest.files.settings import FileSettings
 from clickmine.ingest.files.text import Lines
 from clickmine.ingest.mapper import Mapper
 from clickmine.ingest.settings import InputSettings
+from clickmine.ingest.time_fields import Sample
 from clickmine.model.errors import ClickmineError
 
 _COMMENT = re.compile(r"[%#](\s|$)|@(CONVERTED_FROM_TEXT|ITEM=|NAME=)")
 _SPMF_NAME = re.compile(r"@ITEM=(\d+)=(.+)")
-_SPMF_LINE = re.compile(r"(.+\s-1\s.*|.+\s-[12])\s*$")
+_FIELD_SETTINGS = ("format", "envelope", "session", "item", "time", "items", "page", "order")
 
 
-def is_comment(line: str) -> bool:
+def _is_comment(line: str) -> bool:
     return line[:1] in "%#@" and bool(_COMMENT.match(line))
 
 
-def is_spmf(line: str) -> bool:
-    return " -" in line.replace("\t", " ") and bool(_SPMF_LINE.match(line))
-
-
-class Header(NamedTuple):
+class _Header(NamedTuple):
     """MSNBC's kind, which gives names to the items 1, 2, ..."""
 
     lines: int
     names: dict[str, str]
 
 
-def read_header(sample: list[str]) -> Header:
+def _read_header(sample: list[str]) -> _Header:
     numbers = [number for number, line in enumerate(sample) if line.strip()][:3]
     if len(numbers) == 3:
         title, names, last = (sample[number] for number in numbers)
-        if re.match(r"%.*categories", title, re.IGNORECASE) and is_comment(last):
-            return Header(numbers[-1] + 1, {str(number): name for number, name in enumerate(names.split(), 1)})
-    return Header(0, {})
+        if re.match(r"%.*categories", title, re.IGNORECASE) and _is_comment(last):
+            return _Header(numbers[-1] + 1, {str(number): name for number, name in enumerate(names.split(), 1)})
+    return _Header(0, {})
+
+
+def body_of(sample: list[str]) -> list[str]:
+    """Without a header, comments and blank lines."""
+    return [line for line in sample[_read_header(sample).lines :] if line.strip() and not _is_comment(line.strip())]
+
+
+def is_spmf(body: list[str]) -> bool:
+    """Each line ends with a -2 and has a -1 in it, or has a -1 after each of its items."""
+    lines = [line.split() for line in body[:100]]
+    ended = any("-1" in words for words in lines) and all(words[-1] == "-2" for words in lines)
+    return ended or (bool(lines) and all(set(words[1::2]) == {"-1"} and words[-1] in ("-1", "-2") for words in lines))
 
 
 class SessionLines:
-    def __init__(self, lines: Lines, spmf: bool, separator: str | None, sets_only: bool) -> None:
-        self._lines, self._spmf, self._separator, self._sets_only = lines, spmf, separator, sets_only
-        self._header_lines, self._names = read_header(lines.sample)
+    def __init__(
+        self, lines: Lines, spmf: bool, options: FileSettings, settings: InputSettings, sets_only: bool
+    ) -> None:
+        self._lines, self._spmf, self._sets_only = lines, spmf, sets_only
+        self._header_lines, self._names = _read_header(lines.sample)
+        body = body_of(lines.sample)
+        self._baskets = None if spmf else Baskets.of(lines.name, body, options.separator)
+        between = self._baskets.between if self._baskets else "spaces"
+        self.kind = "SPMF sequences" if spmf else f"a session on each line, with {between} between its items"
+        if not spmf:
+            rows = self._baskets.rows(body) if self._baskets else list(map(str.split, body))
+            check_is_no_table(lines.name, rows, settings, told=bool(options.file_format))
+        given = [
+            name for name in _FIELD_SETTINGS if name in settings.model_fields_set and getattr(settings, name) != "none"
+        ]
+        given += ["key"] * (settings.key != RECORD_KEY and not settings.key.startswith("="))
+        if given and body:
+            raise ClickmineError(
+                f"{lines.name} is read as {self.kind}, so it has no field for --{given[0]}; leave that out or, if "
+                "each line is a click, save it with a header and with commas or tabs between its columns"
+            )
 
-    def sample(self) -> list[Any]:
-        return []
+    def sample(self) -> Sample | None:
+        return None
 
-    def fit(self, settings: InputSettings) -> InputSettings:
-        if settings.key != RECORD_KEY and not settings.key.startswith("="):
-            raise ClickmineError(f"{self._lines.name} has a session on each line, and no field {settings.key!r}")
-        return settings
-
-    def batches(self, fitted: InputSettings) -> Iterator[Batch]:
-        mapper, before, skipped = Mapper(fitted), self._header_lines, self._header_lines
-        for lines in self._lines.chunks:
-            lines, skipped = lines[skipped:], 0
+    def batches(self, settings: InputSettings) -> Iterator[Batch]:
+        mapper, before, skipped = Mapper(settings), self._header_lines, self._header_lines
+        for block in self._lines.blocks:
+            lines, skipped = block.split("\n")[skipped:], 0
             place = place_in(self._lines.name, range(before + 1, before + 1 + len(lines)))
             before += len(lines)
             yield Batch(mapper.map_lists(self._split(lines, place), self._named), place)
@@ -65,14 +89,11 @@ class SessionLines:
         """One list a line, which is empty for a comment or a blank line."""
         if {line[:1] for line in lines} & set("%#@"):
             self._names.update(found.groups() for line in lines if (found := _SPMF_NAME.match(line.strip())))  # type: ignore[misc]
-            lines = ["" if is_comment(line) else line for line in lines]
-        if self._separator:
-            sessions = [[item for part in line.split(self._separator) if (item := part.strip())] for line in lines]
-        else:
-            sessions = list(map(str.split, lines))
-        if self._spmf:
-            sessions = [self._elements(words, place, row) for row, words in enumerate(sessions)]
-        return sessions
+            lines = ["" if _is_comment(line) else line for line in lines]
+        if self._baskets:
+            return self._baskets.sessions(lines, place)
+        sessions = list(map(str.split, lines))
+        return [self._elements(words, place, row) for row, words in enumerate(sessions)] if self._spmf else sessions
 
     def _named(self, items: list[str]) -> list[str]:
         return list(map(self._names.get, items, items)) if self._names else items

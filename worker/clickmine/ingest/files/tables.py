@@ -1,19 +1,31 @@
-"""CSV and its kin: a click on each row, under a header."""
+"""CSV and its kin: a click on each row, under a header.
+
+Arrow reads a block in which each line is a whole row. The csv module reads any other, and knows each row's line.
+"""
 
 import csv
+import re
+from collections import deque
 from collections.abc import Iterator
-from contextlib import contextmanager
-from itertools import chain, islice
+from itertools import chain
 from typing import Any, NamedTuple
 
-from clickmine.ingest.fields import Path, is_field, spelt
-from clickmine.ingest.files.columns import fitted, folded, header_score, no_column
-from clickmine.ingest.files.reader import BATCH_ROWS, Batch, place_in
-from clickmine.ingest.files.text import SEPARATORS, Lines
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv as arrow_csv
+
+from clickmine.ingest.choosing import header_score, sample_of
+from clickmine.ingest.faults import BAD_VALUE, Fault
+from clickmine.ingest.fields import Path
+from clickmine.ingest.files.arrow_rows import ArrowRows, Located, locate, numbers_of
+from clickmine.ingest.files.reader import SAMPLE_ROWS, Batch, place_in
+from clickmine.ingest.files.settings import SEPARATORS
+from clickmine.ingest.files.text import Lines
 from clickmine.ingest.mapper import Mapper
 from clickmine.ingest.records.decoder import MAX_RECORD_BYTES
 from clickmine.ingest.settings import InputSettings
-from clickmine.ingest.values import BAD_VALUE, Fault, Rows
+from clickmine.ingest.time_fields import Sample
 from clickmine.model.errors import ClickmineError
 
 _MOST_TITLE_LINES = 30
@@ -36,8 +48,8 @@ def _find_header(lines: Lines, settings: InputSettings) -> _Header:
     choices = [
         _Header(number, separator)
         for number, line in enumerate(lines.sample[:_MOST_TITLE_LINES])
-        for separator in SEPARATORS
-        if line.strip(SEPARATORS + " ")
+        for separator in SEPARATORS.values()
+        if line.strip("".join(SEPARATORS.values()) + " ")
     ]
     best = max(
         choices,
@@ -54,64 +66,101 @@ def _find_header(lines: Lines, settings: InputSettings) -> _Header:
 
 
 class Table:
+    kind = "a table"
+
     def __init__(self, lines: Lines, settings: InputSettings) -> None:
-        self._name, (self._titles, separator) = lines.name, _find_header(lines, settings)
+        self._lines, (titles, self._separator) = lines, _find_header(lines, settings)
         csv.field_size_limit(MAX_RECORD_BYTES)
-        text = (line + "\n" for line in islice(chain.from_iterable(lines.chunks), self._titles, None))
-        self._reader = csv.reader(text, delimiter=separator, skipinitialspace=True, strict=True)
-        with self._quoting_explained():
-            self._header = [cell.strip() for cell in next(self._reader)]
+        self._line, self._pending = titles, deque(next(lines.blocks).split("\n")[titles:])
+        self._header = [cell.strip() for cell in next(self._careful_rows())]
+        self._padded_quote = re.compile(rf'(?:^|{re.escape(self._separator)}) +"', re.MULTILINE)
 
-    @contextmanager
-    def _quoting_explained(self) -> Iterator[None]:
+    def _rows_of(self, lines: Any, strict: bool = True) -> Iterator[list[str]]:
+        return csv.reader(lines, delimiter=self._separator, skipinitialspace=True, strict=strict)
+
+    def _next_line(self) -> str | None:
+        """A cell in quotes may go on into the next block."""
+        if not self._pending:
+            if (block := next(self._lines.blocks, None)) is None:
+                return None
+            self._pending.extend(block.split("\n"))
+        self._line += 1
+        return self._pending.popleft() + "\n"
+
+    def _careful_rows(self) -> Iterator[list[str]]:
+        """Of the pending lines."""
+        rows, began = self._rows_of(iter(self._next_line, None)), self._line
         try:
-            yield
+            while self._pending:
+                began = self._line + 1
+                yield next(rows)
         except csv.Error as error:
-            line = self._titles + self._reader.line_num
-            raise ClickmineError(f"{self._name}, line {line:,}: bad quoting: {error}") from None
+            raise ClickmineError(f"{self._lines.name}, line {began:,}: bad quoting: {error}") from None
 
-    def sample(self) -> list[Any]:
-        return [dict.fromkeys(self._header)]
+    def _is_a_click(self, cells: list[str]) -> bool:
+        """Joined files repeat their header."""
+        return bool("".join(cells).strip()) and [cell.strip() for cell in cells] != self._header
 
-    def fit(self, settings: InputSettings) -> InputSettings:
-        return fitted(settings, list(dict.fromkeys(self._header)), self._name, flat=True)
+    def sample(self) -> Sample | None:
+        rows = filter(self._is_a_click, self._rows_of(list(self._pending)[:SAMPLE_ROWS], strict=False))
+        records = (dict(zip(self._header, map(str.strip, cells), strict=False)) for cells in rows)
+        return sample_of([dict.fromkeys(self._header), *records])
 
-    def batches(self, fitted: InputSettings) -> Iterator[Batch]:
-        mapper, reader, header = Mapper(fitted), self._reader, self._header
-        places = self._column_places(mapper, fitted)
-        with self._quoting_explained():
-            while chunk := [(cells, self._titles + reader.line_num) for cells in islice(reader, BATCH_ROWS)]:
-                filled = [(cells, number) for cells, number in chunk if "".join(cells).strip() and cells != header]
-                rows = _rows([cells for cells, _ in filled], len(header), places)
-                yield Batch(mapper.map(rows), place_in(self._name, [number for _, number in filled]))
+    def batches(self, settings: InputSettings) -> Iterator[Batch]:
+        mapper, located = Mapper(settings), locate(settings, self._header, self._lines.name)
+        first, self._pending = "\n".join(self._pending), deque()
+        for block in chain([first], self._lines.blocks):
+            if rows := self._plain_block(block, located):
+                numbers: Any = range(self._line + 1, self._line + 1 + rows.count)
+                self._line += rows.count
+            else:
+                self._pending.extend(block.split("\n"))
+                filled = [(self._line, cells) for cells in self._careful_rows() if self._is_a_click(cells)]
+                rows, numbers = self._as_rows([cells for _, cells in filled], located), [line for line, _ in filled]
+            yield Batch(mapper.map(rows), place_in(self._lines.name, numbers))
 
-    def _column_places(self, mapper: Mapper, settings: InputSettings) -> dict[Path, int]:
-        places = {}
-        for setting in ("key", "session", "item", "time", *["page"] * bool(settings.page)):
-            for path in mapper.fields([setting]):
-                name = spelt(path)
-                found = [at for at, cell in enumerate(self._header) if cell == name]
-                found = found or [at for at, cell in enumerate(self._header) if folded(cell) == folded(name)]
-                if len(found) > 1:
-                    raise ClickmineError(f"{self._name} has {len(found)} columns named {name!r}; rename one")
-                if found:
-                    places[path] = found[0]
-                elif not settings.format and (setting, name) != ("time", "ts"):
-                    raise no_column(self._name, setting, name, self._header)
-        return places
+    def _plain_block(self, block: str, located: dict[Path, Located]) -> ArrowRows | None:
+        """None unless each line is a whole row of a click, with quotes that mean the same to Arrow."""
+        wanted, names = sorted({at for at, _ in located.values()}), list(map(str, range(len(self._header))))
+        try:
+            if '"' in block:
+                next(self._rows_of([block.rpartition("\n")[2]]))  # raises if its last quote is open
+                if ' "' in block and self._padded_quote.search(block):
+                    return None
+            table = arrow_csv.read_csv(
+                pa.py_buffer(data := block.encode()),
+                arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 1),
+                arrow_csv.ParseOptions(delimiter=self._separator),
+                arrow_csv.ConvertOptions(
+                    include_columns=[names[at] for at in wanted], column_types=dict.fromkeys(names, pa.string())
+                ),
+            )
+        except (pa.ArrowInvalid, csv.Error, StopIteration):
+            return None
+        columns = {at: table[names[at]].combine_chunks() for at in wanted}
+        if table.num_rows != block.count("\n") + 1 or self._may_have_other_rows(columns, table.num_rows):
+            return None
+        return ArrowRows(table.num_rows, columns, located)
 
+    def _may_have_other_rows(self, columns: dict[int, Any], count: int) -> bool:
+        """Empty ones, or the header again."""
+        suspect = np.ones(count, bool)
+        for at, column in columns.items():
+            cells = pc.utf8_trim_whitespace(column)
+            is_header = numbers_of(pc.starts_with(cells, self._header[at]), np.uint8) > 0
+            suspect &= is_header | (numbers_of(pc.binary_length(cells), np.int32) == 0)
+            if not suspect.any():
+                return False
+        return True
 
-def _rows(table: list[list[str]], width: int, places: dict[Path, int]) -> Rows:
-    faults, needed = {}, max(places.values(), default=0) + 1
-    for row, cells in enumerate(table) if set(map(len, table)) != {width} else ():
-        if len(cells) < needed or "".join(cells[width:]).strip():
-            faults[row] = Fault(BAD_VALUE, f"{len(cells)} cells where the header has {width}")
-            table[row] = [""] * width
-
-    def column(path: Path) -> list[Any]:
-        if path in places:
-            at = places[path]
-            return [cells[at].strip() or None for cells in table]
-        return [None if is_field(path) or path[0].name[0] != "=" else path[0].name[1:]] * len(table)
-
-    return Rows(len(table), column, faults)
+    def _as_rows(self, table: list[list[str]], located: dict[Path, Located]) -> ArrowRows:
+        wanted, width, faults = {at for at, _ in located.values()}, len(self._header), {}
+        for row, cells in enumerate(table) if set(map(len, table)) != {width} else ():
+            if len(cells) <= max(wanted, default=0) or "".join(cells[width:]).strip():
+                faults[row] = Fault(BAD_VALUE, f"{len(cells)} cells where the header has {width}")
+                table[row] = [""] * width
+        rows = ArrowRows(
+            len(table), {at: pa.array([cells[at] for cells in table], pa.string()) for at in wanted}, located
+        )
+        rows.faults = faults
+        return rows

@@ -1,37 +1,49 @@
-"""Checking that a file's clicks can be put in one order."""
+"""Checking that clicks can be put in one order."""
 
+from collections.abc import Callable
+
+from clickmine.ingest.faults import MISSING_FIELD, Fault
 from clickmine.ingest.mapper import Mapped
-from clickmine.ingest.values import MISSING_FIELD, Fault
+from clickmine.ingest.times import SERIAL_DATES, are_only_dates
 from clickmine.model.errors import ClickmineError
-from clickmine.model.sessions import NO_TIME, Clicks
+from clickmine.model.sessions import NO_TIME
+from clickmine.native.jit import Array
 
-_SERIAL_DATES = range(32_874_000, 73_051_001)  # the years 1990 to 2099, as a spreadsheet's day numbers are read
+_AS_MILLISECONDS = 1000  # as a small number is read
 
 
 class Timing:
-    """The first batch of clicks decides whether the file has times. Clicks of the other sort become faults."""
+    """The first batch of clicks decides whether there are times. Clicks of the other sort become faults."""
 
-    def __init__(self, name: str, field: str) -> None:
-        self._name, self._field = name, field
+    def __init__(self, on_note: Callable[[str], None]) -> None:
+        self._on_note = on_note
         self._timed: bool | None = None
+        self._looked = False
 
-    def checked(self, mapped: Mapped) -> Mapped:
+    def checked(self, mapped: Mapped, name: str, field: str) -> Mapped:
+        if (batch := mapped.clicks or mapped.sessions) and not self._looked:
+            self._looked = True
+            self._look_at(batch.times[batch.times != NO_TIME], name, field)
         if not (clicks := mapped.clicks):
             return mapped
         if self._timed is None:
-            self._timed = self._has_times(clicks)
+            self._timed = bool((clicks.times != NO_TIME).any())
         alike = (clicks.times != NO_TIME) == self._timed
         if alike.all():
             return mapped
-        detail = f'no field "{self._field}"' if self._timed else "a time, where earlier clicks have none"
+        detail = f'no time in field "{field}"' if self._timed else "a time, where earlier clicks have none"
         mapped.faults.update(dict.fromkeys(mapped.click_rows[~alike].tolist(), Fault(MISSING_FIELD, detail)))
         return mapped._replace(clicks=clicks.take(alike.nonzero()[0]), click_rows=mapped.click_rows[alike])
 
-    def _has_times(self, clicks: Clicks) -> bool:
-        times = clicks.times[clicks.times != NO_TIME]
-        if len(times) and int(times.min()) in _SERIAL_DATES and int(times.max()) in _SERIAL_DATES:
+    def _look_at(self, times: Array, name: str, field: str) -> None:
+        first, last = (_AS_MILLISECONDS * day for day in SERIAL_DATES)
+        if len(times) and first <= times.min() <= times.max() <= last:
             raise ClickmineError(
-                f'{self._name}: "{self._field}" holds what look like a spreadsheet\'s day numbers; '
+                f'{name}: "{field}" holds what look like a spreadsheet\'s day numbers; '
                 "format the column as dates with times, and save it again"
             )
-        return bool(len(times))
+        if are_only_dates(times):
+            self._on_note(
+                f'warning: "{field}" holds only dates, which give no order within a day. The rows\' order stands in '
+                "for it, and no session outlasts its day. If another column has the time of day, set --time DATE+TIME."
+            )

@@ -1,34 +1,41 @@
-"""Record values to rows."""
+"""Record values to clicks and sessions."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
 import msgspec
+import numpy as np
 
-from clickmine.ingest.fields import PARTITION, RECORD_KEY, Path, Shape, is_field
+from clickmine.ingest.choosing import envelope_of, sample_of
+from clickmine.ingest.faults import BAD_VALUE, MISSING_FIELD, TOO_LARGE, UNDECODABLE, Fault
+from clickmine.ingest.fields import PARTITION, RECORD_KEY, Path, is_field
 from clickmine.ingest.mapper import Mapped, Mapper
+from clickmine.ingest.records import snowplow
+from clickmine.ingest.records.framing import Unframe, is_framed
+from clickmine.ingest.records.shape import Shape, ShapedRows
 from clickmine.ingest.settings import InputSettings
-from clickmine.ingest.values import MISSING_FIELD, TOO_LARGE, UNDECODABLE, Fault, Rows
+from clickmine.model.columns import numbered
 
 MAX_RECORD_BYTES = 16 << 20
 _MOST_NAMES = 12
 
-# Turns a value in Schema Registry's framing into JSON bytes or plain objects. Raises ValueError if it can't.
-Unframe = Callable[[bytes], Any]
+Partitions = Callable[[], list[int]]
 
 
 class Decoder:
-    """Reads batches of JSON texts or plain objects."""
+    """Reads batches of JSON texts, Snowplow's enriched events, framed values or plain objects."""
 
     def __init__(self, settings: InputSettings, unframe: Unframe | None = None) -> None:
-        self._mapper, self._unframe = Mapper(settings), unframe
-        self._shape = Shape(self._mapper.fields())
+        self._mapper, self._unframe, self._enveloped = Mapper(settings), unframe, bool(settings.envelope)
+        self._shape = Shape(self._mapper.paths())
         self._decode = msgspec.json.Decoder(self._shape.type).decode
 
-    def decode(
-        self, values: Sequence[Any], keys: list[Any], partitions: Callable[[], list[int]] | None = None
-    ) -> Mapped:
+    @property
+    def has_registry(self) -> bool:
+        return self._unframe is not None
+
+    def decode(self, values: Sequence[Any], keys: list[Any], partitions: Partitions | None = None) -> Mapped:
         """No value makes this raise, but an outage of the schema registry does."""
         faults: dict[int, Fault] = {}
         try:
@@ -38,39 +45,38 @@ class Decoder:
             records = list(map(self._decode, values))
         except (ValueError, TypeError, RecursionError):
             records = list(map(partial(self._decode_one, faults), range(len(values)), values))
-
-        def column(path: Path) -> list[Any]:
-            if is_field(path):
-                return self._shape.column(records, path)
-            name = path[0].name
-            if name == PARTITION:
-                return partitions() if partitions else [0] * len(keys)
-            return keys if name == RECORD_KEY else [name[1:]] * len(keys)
-
-        mapped = self._mapper.map(Rows(len(records), column, faults))
-        for row, fault in faults.items():
-            found = self._field_names(values[row]) if fault.cause == MISSING_FIELD else ""
-            faults[row] = fault._replace(detail=fault.detail + found)
+        rows = _Records(self._shape, records, partial(self._plain_keys, keys, faults), partitions)
+        rows.faults = faults
+        mapped = self._mapper.map(rows)
+        for row, fault in mapped.faults.items():
+            if fault.cause == MISSING_FIELD:
+                mapped.faults[row] = self._missing_field(fault, values[row])
         return mapped
 
     def plain(self, value: Any) -> Any:
         """A value as plain objects, whole. Raises ValueError or RecursionError."""
-        value = self._unframed(value)
+        value = self._json_or_plain(value)
         return msgspec.json.decode(value) if isinstance(value, bytes | str) else value
 
-    def _unframed(self, value: Any) -> Any:
-        if not isinstance(value, bytes) or value[:1] != b"\0" or len(value) < 5:
-            return value
+    def _json_or_plain(self, value: Any) -> Any:
+        if is_framed(value):
+            return self._unframed(value, "value")
+        if isinstance(value, bytes | str) and value[:1] not in ("{", b"{"):
+            text = value.decode() if isinstance(value, bytes) else value
+            return snowplow.event_of(text) if snowplow.is_enriched(text) else value
+        return value
+
+    def _unframed(self, framed: bytes, what: str) -> Any:
         if not self._unframe:
-            raise ValueError("the value has Schema Registry's framing; set --schema-registry to its URL")
-        return self._unframe(value)
+            raise ValueError(f"the {what} has Schema Registry's framing; set --schema-registry to its URL")
+        return self._unframe(framed)
 
     def _decode_one(self, faults: dict[int, Fault], row: int, value: Any) -> Any:
         try:
             if len(value) > MAX_RECORD_BYTES:
                 faults[row] = Fault(TOO_LARGE, f"the value is larger than {MAX_RECORD_BYTES >> 20} MiB")
                 return self._shape.empty
-            value = self._unframed(value)
+            value = self._json_or_plain(value)
             if isinstance(value, bytes | str):
                 return self._decode(value)
             return msgspec.convert(value, self._shape.type)
@@ -82,13 +88,49 @@ class Decoder:
             faults[row] = Fault(UNDECODABLE, str(error)[:300])
         return self._shape.empty
 
-    def _field_names(self, value: Any) -> str:
+    def _plain_keys(self, keys: list[Any], faults: dict[int, Fault]) -> list[Any]:
+        """A framed key is its value; or, if that has fields, their values joined."""
+        different, codes = numbered(keys)
+        if not any(map(is_framed, different)):
+            return keys
+        for code, key in enumerate(different):
+            try:
+                key = self._unframed(key, "key") if is_framed(key) else key
+                key = msgspec.json.decode(key) if isinstance(key, bytes) and is_framed(different[code]) else key
+            except (ValueError, RecursionError) as error:
+                fault, key = Fault(BAD_VALUE, f"the record's key can't be read: {str(error)[:200]}"), None
+                faults |= {row: faults.get(row, fault) for row in np.flatnonzero(codes == code).tolist()}
+            different[code] = (
+                ":".join(str(one) for one in key.values() if one is not None) if type(key) is dict else key
+            )
+        return list(map(different.__getitem__, codes.tolist()))
+
+    def _missing_field(self, fault: Fault, value: Any) -> Fault:
+        """Told more exactly, from the whole record."""
         try:
-            names = [name[:40] for name, field in self.plain(value).items() if field not in (None, "")]
+            record = self.plain(value)
+            names = [name[:40] for name, field in record.items() if field not in (None, "")]
         except (ValueError, RecursionError):
-            return ""
-        return f" (found: {', '.join(names[:_MOST_NAMES]) or 'none'}{', …' * (len(names) > _MOST_NAMES)})"
+            return fault
+        if any(_has(record, path) for path in self._mapper.paths([fault.setting])):
+            return self._mapper.fields[fault.setting].empty
+        envelope = None if self._enveloped else envelope_of(sample_of([record]))
+        found = f" (found: {', '.join(names[:_MOST_NAMES]) or 'none'}{', …' * (len(names) > _MOST_NAMES)})"
+        return Fault(MISSING_FIELD, fault.detail + found, f"envelope {envelope}" if envelope else fault.setting)
 
 
-def explain(fault: Fault) -> str:
-    return fault.detail + (f"; set --{fault.setting}" if fault.setting else "")
+def _has(value: Any, path: Path) -> bool:
+    return not path or (isinstance(value, dict) and path[0].name in value and _has(value[path[0].name], path[1:]))
+
+
+class _Records(ShapedRows):
+    """With what Kafka adds to a value."""
+
+    def __init__(
+        self, shape: Shape, records: list[Any], keys: Callable[[], list[Any]], partitions: Partitions | None
+    ) -> None:
+        super().__init__(shape, records)
+        self._beside = {RECORD_KEY: keys, PARTITION: partitions or (lambda: [0] * len(records))}
+
+    def _values(self, path: Path) -> list[Any]:
+        return super()._values(path) if is_field(path) else self._beside[path[0].name]()

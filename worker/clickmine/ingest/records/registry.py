@@ -1,26 +1,29 @@
-"""Values in Schema Registry's framing: a zero byte, a schema id, then Avro, Protobuf or JSON."""
+"""Reading framed values, with the schemas of a Schema Registry."""
 
-import base64
 import io
+import json
 import time
+import uuid
 from collections.abc import Callable
-from contextlib import suppress
-from functools import lru_cache
 from typing import Any
 
 from pydantic import Field, SecretStr
 
-from clickmine.ingest.records.decoder import Unframe
+from clickmine.ingest.records.framing import ID_FRAME, Unframe, frame_of
 from clickmine.model.errors import ClickmineError
 from clickmine.model.settings import Settings
 
-_FRAME = 5
-_NO_SUCH_SCHEMA = 40403
-_FORGET_UNKNOWN_SECONDS = 30
+# The registry's answers that are about the schema, and not about itself: no such subject, version or schema; invalid.
+_NO_SUCH_SCHEMA, _BAD_SCHEMA = 40403, (40401, 40402, 42201)
+_FORGET_UNUSABLE_SECONDS = 30
 
 
 class RegistryDown(Exception):
     """The record may be fine. Read it again later."""
+
+
+class _Unknown(Exception):
+    pass
 
 
 class RegistrySettings(Settings):
@@ -31,108 +34,105 @@ class RegistrySettings(Settings):
         return Registry(self).unframe if self.schema_registry else None
 
 
+def _schema_name(frame: bytes) -> str:
+    return str(int.from_bytes(frame[1:]) if len(frame) == ID_FRAME else uuid.UUID(bytes=frame[1:]))
+
+
+def _asked(question: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
+    """Only a failure to ask raises RegistryDown."""
+    from confluent_kafka.schema_registry import SchemaRegistryError
+
+    try:
+        return question(*arguments, **options)
+    except SchemaRegistryError as error:
+        if error.error_code == _NO_SUCH_SCHEMA:
+            raise _Unknown from None
+        if error.error_code in _BAD_SCHEMA:
+            raise
+        raise RegistryDown(f"it answered {error.http_status_code}; check its URL and credentials") from None
+    except Exception as error:  # the HTTP client's errors have no stable base class
+        raise RegistryDown(type(error).__name__) from None
+
+
 class Registry:
     def __init__(self, settings: RegistrySettings) -> None:
         assert settings.schema_registry
         try:
-            from confluent_kafka.schema_registry import SchemaRegistryClient, avro, protobuf
+            from confluent_kafka.schema_registry import SchemaRegistryClient, avro, protobuf  # noqa: F401
         except ImportError:
             raise ClickmineError('a schema registry needs an extra: pip install ".[registry]"') from None
         given = {name: value.get_secret_value() for name, value in settings.registry.items()}
         config = {"url": settings.schema_registry.get_secret_value(), "timeout": 5, "max.retries": 0}
+        config |= {name: int(value) if value.isdigit() else value for name, value in given.items()}
         try:
-            self._client = SchemaRegistryClient(config | {n: int(v) if v.isdigit() else v for n, v in given.items()})
+            # Two, since a client caches a schema by its id alone, whatever form was asked for.
+            self._client, self._serialized_client = SchemaRegistryClient(config), SchemaRegistryClient(config)
         except (ValueError, TypeError, OSError) as error:
             raise ClickmineError(f"registry: {str(error).partition('url')[0] or 'the URL is not valid'}") from None
-        self._avro, self._protobuf = avro, protobuf
         self._readers: dict[bytes, Unframe] = {}
-        self._unknown: dict[bytes, float] = {}
+        self._unusable: dict[bytes, tuple[float, str]] = {}  # until when, and why
 
     def unframe(self, value: bytes) -> Any:
-        """Raises ValueError for a bad value, and RegistryDown when that can't be told."""
-        frame = value[:_FRAME]
+        """Raises ValueError for a bad value or schema, and RegistryDown when that can't be told."""
+        frame = frame_of(value)
         read = self._readers.get(frame) or self._new_reader(frame)
         try:
             return read(value)
-        except Exception as error:  # the deserializers raise whatever their parser ran into
-            raise ValueError(
-                f"the value does not fit schema {int.from_bytes(frame)} ({type(error).__name__})"
-            ) from None
+        except Exception as error:  # the parsers raise whatever they ran into
+            raise ValueError(f"the value does not fit schema {_schema_name(frame)} ({type(error).__name__})") from None
 
     def _new_reader(self, frame: bytes) -> Unframe:
-        from confluent_kafka.schema_registry import SchemaRegistryError
-
-        number, now = int.from_bytes(frame), time.monotonic()
-        if now >= self._unknown.get(frame, 0):
+        now, (until, why) = time.monotonic(), self._unusable.get(frame, (0, ""))
+        if now >= until:
             try:
-                self._readers[frame] = self._reader_of(number, frame)
+                self._readers[frame] = self._reader_of(frame)
                 return self._readers[frame]
-            except SchemaRegistryError as error:
-                if error.error_code != _NO_SUCH_SCHEMA:
-                    raise RegistryDown(f"it answered {error.http_status_code}; check its URL and credentials") from None
-            except Exception as error:  # the HTTP client's errors have no stable base class
-                raise RegistryDown(type(error).__name__) from None
-            self._unknown = {other: until for other, until in self._unknown.items() if until > now}
-            self._unknown[frame] = now + _FORGET_UNKNOWN_SECONDS
-        raise ValueError(f"the registry has no schema {number}")
+            except RegistryDown:
+                raise
+            except _Unknown:
+                why = f"the registry has no schema {_schema_name(frame)}"
+            except Exception as error:
+                why = f"schema {_schema_name(frame)} can't be parsed ({type(error).__name__})"
+            self._unusable = {other: (end, cause) for other, (end, cause) in self._unusable.items() if end > now}
+            self._unusable[frame] = now + _FORGET_UNUSABLE_SECONDS, why
+        raise ValueError(why)
 
-    def _reader_of(self, number: int, frame: bytes) -> Unframe:
+    def _reader_of(self, frame: bytes) -> Unframe:
         """Asks the registry for all that it needs, so that reading a value never does."""
-        from confluent_kafka.schema_registry import SchemaRegistryError
-
-        if number >= 1 << 31:
-            raise SchemaRegistryError(404, _NO_SUCH_SCHEMA, "")
-        schema = self._client.get_schema(number)
+        schema = _schema(self._client, frame)
         if schema.schema_type == "JSON":
-            return lambda value: value[_FRAME:]
+            return lambda value: value[len(frame) :]
         if schema.schema_type == "PROTOBUF":
-            return self._protobuf_reader(number)
-        read = self._avro.AvroDeserializer(self._client, schema)
-        with suppress(EOFError, ValueError, IndexError, StopIteration):
-            read(frame + b"\0")
-        return read
+            from clickmine.ingest.records.protobuf import protobuf_reader
 
-    def _protobuf_reader(self, number: int) -> Unframe:
-        from confluent_kafka.schema_registry import SchemaRegistryClient
-        from confluent_kafka.schema_registry.common.serde import SchemaId
-        from google.protobuf import descriptor_pb2, descriptor_pool, json_format, message_factory
-
-        # The client caches a schema by its id alone, whatever form was asked for.
-        client, pool = SchemaRegistryClient(self._client.config()), descriptor_pool.DescriptorPool()
-        added: set[str] = set()
-
-        def add(name: str, file: Any, references: dict[str, Any]) -> Any:
-            file.name = name
-            for needed in [needed for needed in file.dependency if needed not in added]:
-                added.add(needed)
-                if needed in references:
-                    reference = references[needed]
-                    add_schema(
-                        needed, client.get_version(reference.subject, reference.version, True, "serialized").schema
-                    )
-                else:  # a well-known type, which importing the deserializer has loaded
-                    known = descriptor_pool.Default().FindFileByName(needed).serialized_pb
-                    add(needed, descriptor_pb2.FileDescriptorProto.FromString(known), {})
-            return pool.AddSerializedFile(file.SerializeToString())
-
-        def add_schema(name: str, schema: Any) -> Any:
-            file = descriptor_pb2.FileDescriptorProto.FromString(base64.b64decode(schema.schema_str))
-            return add(name, file, {reference.name: reference for reference in schema.references or ()})
-
-        file = add_schema("value.proto", client.get_schema(number, fmt="serialized"))
-
-        @lru_cache(maxsize=256)
-        def deserializer(*indexes: int) -> Callable[[bytes], Any]:
-            message = list(file.message_types_by_name.values())[indexes[0]]
-            for index in indexes[1:]:
-                message = message.nested_types[index]
-            return self._protobuf.ProtobufDeserializer(message_factory.GetMessageClass(message))
-
-        def read(value: bytes) -> Any:
-            place = SchemaId("PROTOBUF")
-            place.from_bytes(io.BytesIO(value))
-            return json_format.MessageToDict(
-                deserializer(*place.message_indexes or [0])(value), preserving_proto_field_name=True
+            client = self._serialized_client
+            return protobuf_reader(
+                _schema(client, frame, "serialized"), lambda one: _referenced(client, one, "serialized")
             )
+        import fastavro
 
-        return read
+        named: dict[str, Any] = {}
+        parsed = fastavro.parse_schema(self._avro(schema, named, set()), named)
+        return lambda value: fastavro.schemaless_reader(io.BytesIO(value[len(frame) :]), parsed)
+
+    def _avro(self, schema: Any, named: dict[str, Any], seen: set[tuple[str, int]]) -> Any:
+        """A schema as plain objects, once the types that it refers to are in `named`."""
+        import fastavro
+
+        for reference in schema.references or ():
+            if (place := (reference.subject, reference.version)) not in seen:
+                seen.add(place)
+                fastavro.parse_schema(self._avro(_referenced(self._client, reference), named, seen), named)
+        return json.loads(schema.schema_str)
+
+
+def _schema(client: Any, frame: bytes, form: str | None = None) -> Any:
+    if len(frame) != ID_FRAME:
+        return _asked(client.get_schema_by_guid, _schema_name(frame), fmt=form)
+    if (number := int.from_bytes(frame)) >= 1 << 31:
+        raise _Unknown
+    return _asked(client.get_schema, number, fmt=form)
+
+
+def _referenced(client: Any, reference: Any, form: str | None = None) -> Any:
+    return _asked(client.get_version, reference.subject, reference.version, True, form).schema

@@ -1,1 +1,1 @@
-"""What is stored in Kafka. A change to any type here needs a new version, and a reader for the old."""
+"""What is stored in Kafka. A change to a type needs a new version, unless it only adds an optional last field."""

@@ -3,7 +3,7 @@
 Kernels trust a batch's shape, so each is checked as it is loaded.
 """
 
-from typing import Annotated, Self
+from typing import Annotated, Self, cast
 
 import msgspec
 import numpy as np
@@ -50,7 +50,7 @@ class StoredIds(Stored):
         return Ids(self.text, self.lengths)
 
 
-class StoredClicks(Stored):
+class _UnorderedClicks(Stored):
     keys: StoredTexts
     sessions: StoredIds
     items: StoredTexts
@@ -58,17 +58,24 @@ class StoredClicks(Stored):
     arrivals: np.ndarray
     sources: np.ndarray
 
+
+class StoredClicks(_UnorderedClicks):
+    orders: np.ndarray | None = None
+
     @classmethod
     def of(cls, clicks: Clicks) -> Self:
+        """The last field is written only if the `order` setting gave some."""
         keys, items = StoredTexts.of(clicks.keys), StoredTexts.of(clicks.items)
         ids = StoredIds(clicks.sessions.text, clicks.sessions.lengths)
-        return cls(keys, ids, items, clicks.times, clicks.arrivals, clicks.sources)
+        columns = keys, ids, items, clicks.times, clicks.arrivals, clicks.sources
+        return cls(*columns, clicks.orders) if clicks.orders.any() else cast(Self, _UnorderedClicks(*columns))
 
     def loaded(self) -> Clicks:
         keys, ids, items = self.keys.loaded(), self.sessions.loaded(), self.items.loaded()
         _require(len(keys) == len(ids) == len(items) == len(self.times) == len(self.arrivals) == len(self.sources))
-        _require(_within(self.arrivals, 0, END_OF_TIME - 1))
-        return Clicks(keys, ids, items, self.times, self.arrivals, self.sources)
+        orders = np.zeros(len(ids), np.int64) if self.orders is None else self.orders
+        _require(len(orders) == len(ids) and _within(self.arrivals, 0, END_OF_TIME - 1))
+        return Clicks(keys, ids, items, self.times, self.arrivals, self.sources, orders)
 
 
 class StoredSessions(Stored):

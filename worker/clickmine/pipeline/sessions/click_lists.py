@@ -17,6 +17,7 @@ NEVER = (1 << 63) - 1
 
 CLICK = record(
     time=np.int64,
+    order=np.int64,
     arrival=np.int64,
     serial=np.int64,
     source=np.int32,
@@ -48,6 +49,7 @@ class NewClicks(NamedTuple):
     times: Array
     arrivals: Array
     sources: Array
+    orders: Array
 
 
 class Limits(NamedTuple):
@@ -76,6 +78,7 @@ def link(lists: Lists, slots: Array, limits: Limits, new: NewClicks) -> None:
         click, slot, due = lists.clicks[first_place + row], slots[number], lists.due[number]
         click.time, click.arrival, click.serial = new.times[row], arrival, first_serial + row
         click.source, click.item_id, click.slot = new.sources[row], new.items[row], number
+        click.order = new.orders[row]
         moves = slot.count == 0 or due > arrival + limits.gap or arrival - limits.gap <= due < arrival
         lists.due[number] = -NEVER if slot.count >= limits.most_clicks else arrival if moves else due
         click.previous, slot.newest = slot.newest, first_place + row
@@ -106,7 +109,8 @@ def _arrived_after(clicks: Array, one: int, other: int) -> bool:
 
 @device
 def _happened_after(clicks: Array, one: int, other: int) -> bool:
-    return bool(clicks[one].time > clicks[other].time)
+    left, right = clicks[one], clicks[other]
+    return bool(left.time > right.time if left.time != right.time else left.order > right.order)
 
 
 _sort_by_arrival, _sort_by_time = sorter(_arrived_after), sorter(_happened_after)

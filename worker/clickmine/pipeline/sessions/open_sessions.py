@@ -60,7 +60,7 @@ class OpenSessions:
         items = self._items.encode(clicks.items.names).take(clicks.items.codes)
         slots, first = np.empty(len(clicks), np.int64), self._lists.pool.last_used + 1
         find_slots(self._table, keys, clicks.sessions.padded(), clicks.sessions.lengths, slots)
-        new = NewClicks(slots, items, clicks.times, clicks.arrivals, clicks.sources)
+        new = NewClicks(slots, items, clicks.times, clicks.arrivals, clicks.sources, clicks.orders)
         click_lists.link(self._lists, self._table.slots, self._limits, new)
         if serials is not None:
             self._lists.clicks["serial"][first : first + len(clicks)] = serials
@@ -144,4 +144,5 @@ class OpenSessions:
                 times=part["time"].copy(),
                 arrivals=part["arrival"].copy(),
                 sources=part["source"].astype(np.int64),
+                orders=part["order"].copy(),
             )

@@ -1,0 +1,28 @@
+"""Why a row is not mined."""
+
+from typing import NamedTuple
+
+CAUSES = ("undecodable", "missing_field", "bad_value", "too_large", "too_many_keys")
+UNDECODABLE, MISSING_FIELD, BAD_VALUE, TOO_LARGE, TOO_MANY_KEYS = CAUSES
+
+# What is readable, and counted in place of being mined.
+FILTERED, NO_ID, EMPTY_SESSION, NO_INSERT, TOMBSTONE = "filtered", "no_id", "empty_session", "no_insert", "tombstone"
+SKIPS = {
+    FILTERED: "clicks that keep or drop rules left out",
+    NO_ID: "clicks with no id, or a placeholder for one",
+    EMPTY_SESSION: "sessions with no items",
+    NO_INSERT: "updates and deletes of rows",
+    TOMBSTONE: "tombstones",
+}
+
+
+class Fault(NamedTuple):
+    """Its cause is one of CAUSES or SKIPS. It never quotes the row's values, so it is fit for a log."""
+
+    cause: str
+    detail: str = ""
+    setting: str = ""  # that may mend it
+
+
+def explain(fault: Fault) -> str:
+    return fault.detail + (f"; set --{fault.setting}" if fault.setting else "")

@@ -1,0 +1,69 @@
+"""Sorting more clicks than fit in memory, which DuckDB does in the temporary folder."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import duckdb
+import numpy as np
+import pyarrow as pa
+
+from clickmine.ingest.files.arrow_rows import array_of, ids_of, numbers_of
+from clickmine.model.columns import Ids, Texts
+from clickmine.model.errors import ClickmineError
+from clickmine.model.sessions import Clicks
+
+MEMORY_LIMIT = "1GB"
+
+
+def _text_array(ids: Ids) -> Any:
+    buffers = [None, pa.py_buffer(np.r_[0, ids.lengths.cumsum()]), pa.py_buffer(ids.text)]
+    return pa.Array.from_buffers(pa.large_string(), len(ids), buffers)
+
+
+def _dictionary_array(texts: Texts) -> Any:
+    return pa.DictionaryArray.from_arrays(array_of(texts.codes), _text_array(Ids.of(texts.names)))
+
+
+def _texts(array: Any) -> Texts:
+    encoded = array.dictionary_encode()
+    return Texts(encoded.dictionary.to_pylist(), numbers_of(encoded.indices, np.int64))
+
+
+class Spill:
+    def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
+        self._connection, self._count = connection, 0
+        connection.execute(
+            "CREATE TABLE clicks (key TEXT, session TEXT, item TEXT, time BIGINT, own BIGINT, place BIGINT)"
+        )
+
+    def add(self, clicks: Clicks) -> None:
+        columns = {
+            "key": _dictionary_array(clicks.keys),
+            "session": _text_array(clicks.sessions),
+            "item": _dictionary_array(clicks.items),
+            "time": array_of(clicks.times),
+            "own": array_of(clicks.orders),
+            "place": array_of(np.arange(self._count, self._count + len(clicks))),
+        }
+        self._connection.from_arrow(pa.table(columns)).insert_into("clicks")
+        self._count += len(clicks)
+
+    def by_time(self, size: int) -> Iterator[Clicks]:
+        for batch in self._connection.sql("FROM clicks ORDER BY time, own, place").to_arrow_reader(size):
+            times, orders = numbers_of(batch["time"], np.int64), numbers_of(batch["own"], np.int64)
+            keys, ids, items = _texts(batch["key"]), ids_of(batch["session"]), _texts(batch["item"])
+            yield Clicks(keys, ids, items, times, times, np.zeros_like(times), orders)
+
+
+@contextmanager
+def spill() -> Iterator[Spill]:
+    with tempfile.TemporaryDirectory(prefix="clickmine-") as folder:
+        config: Any = {"temp_directory": folder, "memory_limit": MEMORY_LIMIT, "autoinstall_known_extensions": False}
+        try:
+            with duckdb.connect(config=config) as connection:
+                connection.execute("SET enable_progress_bar = false")
+                yield Spill(connection)
+        except duckdb.Error as error:
+            raise ClickmineError(f"sorting the clicks failed: {str(error).splitlines()[0]}") from None
