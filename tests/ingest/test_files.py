@@ -98,6 +98,8 @@ def test_a_session_on_each_line(tmp_path, content):
         ('{"session": 1, "item": "a"}\n\n{"session"\n', "line 3"),
         ("session,item,start,end\n1,a,2024-03-15 10:00,2024-03-15 10:01\n", "time could be start or end; set --time"),
         ("session,item,x\n1,a,1710496800\n", "time could be x; set --time, or --time none"),
+        ("session,item,dateHourMinute\n1,a,202403151000\n", "such as '%Y%m%d%H%M'"),
+        ("user_id,session_id,page\nu,1,a\nv,1,b\n", r"set --session user_id\+session_id"),
         ("session,item,seen\n1,a,03/04/2024 10:00\n", "day or the month first"),
         ("1 -1 -2\n1 2 -1 3 -1 -2\n", "line 2: an SPMF element holds several items"),
     ],
@@ -132,6 +134,13 @@ def test_without_times_a_session_is_all_the_rows_of_an_id(tmp_path):
         ({"meta": {"sentAt": 1710496809000}}, {"meta": {"sentAt": 1710496800000}}),
         ({"date": "2024-03-15", "at": 1710496809}, {"date": "2024-03-15", "at": 1710496800}),
         ({"Date": "15.03.2024", "Time": "10:00:09"}, {"Date": "15.03.2024", "Time": "9:59:00"}),
+        ({"@timestamp": "2024-03-15T10:00:09Z"}, {"@timestamp": "2024-03-15T10:00:00Z"}),
+        ({"time": 12, "viewed": "2024-03-15 10:01"}, {"time": 45, "viewed": "2024-03-15 10:00"}),
+        ({"created_at": 1710496000, "client_ts": 1710496809}, {"created_at": 1710496000, "client_ts": 1710496800}),
+        ({"date": "2024-03-15 00:00:00", "time": "10:01:00"}, {"date": "2024-03-15 00:00:00", "time": "10:00:00"}),
+        ({"date": 20240315, "time": 100100}, {"date": 20240315, "time": 100000}),
+        ({"x": "Fri Mar 15 2024 11:01:00 GMT+0100 (CET)"}, {"x": "2024-03-15T11:00:00+01:00[Europe/Paris]"}),
+        ({"x": "March 15, 2024 at 10:05 AM"}, {"x": "March 15, 2024 at 9:55 AM"}),
         ({"context": '{"when": "15 Mar 2024 10:01"}'}, {"context": '{"when": "15 Mar 2024 10:00"}'}),
     ],
 )
@@ -158,6 +167,8 @@ def test_times_may_be_turned_off_and_mere_dates_are_pointed_out(tmp_path):
         ",0,1,2\n0,a,b,a\n1,c,NaN,NaN\n",
         ' "a"; b ;a\r\nc\r\n',
         "a\tb\ta\t\nc\n",
+        "Baskets of May\n0,1,2,\na,b,a,\nc,,,\n",
+        "sep=;\na;b;a\nc\n",
     ],
 )
 def test_baskets_as_spreadsheets_and_data_frames_save_them(tmp_path, content):
@@ -169,6 +180,13 @@ def test_baskets_as_spreadsheets_and_data_frames_save_them(tmp_path, content):
     [
         ("u1 home 1714557600\nu1 cart 1714557609\nu2 home 1714557700\n", {}, "has times in it"),
         ("2024-05-01 10:00:00 u1 home page\n" * 3, {}, "has times in it"),
+        ("Mar  2 10:00:00 web app[1]: s1 /a\n" * 2, {}, "has times in it"),
+        ("s1,a,2024-05-01 10:00:00\n", {"file_format": "sessions"}, "has times in it"),
+        ("T1,milk,bread\nT2,milk\nT3,eggs\n", {"file_format": "sessions"}, "starts each line with an id"),
+        ("visitante pagina\nv1 a\nv1 b\nv2 a\n", {}, "starts each line with an id"),
+        ("milk,bread\n2,1\n0,3\n", {"file_format": "sessions"}, "a column for each item"),
+        ("home > cart > pay\n", {}, "'>' between its items"),
+        ("1 2 3:9:2 3 4\n", {}, "utilities"),
         ("user page\nu1 home\nu1 cart\n", {}, "a header, and a click on each line"),
         ("home cart\nhome\n", {"session": "user"}, "no field for --session"),
         ("green tea\noat milk\nrye bread\ntea,jam\n", {}, "--separator comma or --separator space"),
@@ -189,12 +207,12 @@ def test_a_file_a_day_makes_one_run_of_sessions(tmp_path):
     header, *rows = CLEAN.splitlines(keepends=True)
     (tmp_path / "march").mkdir()
     parts = [saved(tmp_path / "march", header + row, f"part-{8 + at}.csv") for at, row in enumerate(rows)]
-    for name, content in (("_SUCCESS", "ok"), ("empty.csv", ""), ("quiet.csv", header)):
+    for name, content in (("_SUCCESS", "ok"), ("README.md", "March"), ("empty.csv", ""), ("quiet.csv", header)):
         saved(tmp_path / "march", content, name)
     for names in ([tmp_path], [tmp_path / "*" / "*.csv"], [*parts, parts[0]]):
         assert read(*names).sessions == SESSIONS
-    saved(tmp_path, "Exports of March", "readme.txt")
-    with pytest.raises(ClickmineError, match=r"readme.txt as a session on each line"):
+    saved(tmp_path, "Exports of March", "notes.txt")
+    with pytest.raises(ClickmineError, match=r"notes\.txt as a session on each line"):
         read(tmp_path)
 
 
@@ -216,3 +234,16 @@ def test_clicks_that_do_not_fit_in_memory_give_the_same_sessions(tmp_path, monke
     monkeypatch.setattr(text, "_BLOCK_BYTES", 5000)
     monkeypatch.setattr(sorting, "MOST_HELD_BYTES", 50_000)
     assert file_sessions(path, order="turn") == in_memory != file_sessions(path)
+
+
+def test_page_views_without_a_page_get_a_warning(tmp_path):
+    path = saved(tmp_path, "event,distinct_id,timestamp,address\n$pageview,u,2024-05-01 10:00:00,/a\n")
+    assert "1 of the events '$pageview' name no page" in read(path, format="posthog").notes
+
+
+def test_a_flattened_change_stream_counts_only_inserts(tmp_path):
+    rows = [
+        json.dumps({"session": 1, "item": item, "__deleted": gone}) for item, gone in (("a", "false"), ("a", "true"))
+    ]
+    found = read(saved(tmp_path, "\n".join([*rows, "null"]), "log"))
+    assert (found.sessions, found.skipped) == ([["a"]], {"no_insert": 1, "tombstone": 1})

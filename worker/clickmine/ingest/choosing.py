@@ -1,12 +1,13 @@
 """Finding the envelope, session, item and time in a sample, where the user has not named them."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 import msgspec
 
-from clickmine.ingest.fields import folded, parse_mapping, quoted, spelt
+from clickmine.ingest.fields import Hop, folded, is_field, parse_mapping, quoted, spelt
 from clickmine.ingest.formats import ENVELOPES, SIGNS
 from clickmine.ingest.settings import InputSettings
 from clickmine.ingest.time_fields import Sample, time_choices
@@ -15,8 +16,8 @@ from clickmine.ingest.time_fields import Sample, time_choices
 _USUAL_NAMES = {
     "session": (
         "session",
-        "sessionid usersession sessionkey sessionuuid domainsessionid visit visitid sid",
-        "user userid visitor visitorid anonymousid clientid customerid distinctid userpseudoid uid",
+        "sessionid usersession sessionkey sessionuuid domainsessionid visit visitid idvisit sid",
+        "user userid visitor visitorid idvisitor anonymousid clientid customerid distinctid userpseudoid uid",
     ),
     "item": (
         "item",
@@ -47,7 +48,7 @@ def _parsed(value: Any) -> Any:
 
 def _fields(record: Any, prefix: str = "", depth: int = 1) -> Iterator[tuple[str, Any]]:
     for name, value in record.items() if isinstance(record, dict) else ():
-        if not name.strip() or "`" in name or name[0] in "=@":
+        if not name.strip() or "`" in name or not is_field((Hop(name),)):
             continue  # no mapping can name it
         if depth < _DEEPEST and isinstance(inner := _parsed(value), dict) and inner:
             yield from _fields(inner, f"{prefix}{quoted(name)}.", depth + 1)
@@ -71,6 +72,8 @@ def envelope_of(sample: Sample) -> str | None:
     inner = _within(sample, ["payload."]) if wrapped else sample
     if {"op", "source"} <= _roots(inner) and _roots(inner) & {"before", "after"}:
         return "debezium"
+    if _roots(sample) & {"__op", "__deleted"}:
+        return "debezium-flat"
     return "connect" if wrapped else None
 
 
@@ -79,7 +82,7 @@ def _within(sample: Sample, prefixes: list[str]) -> Sample:
 
 
 def unwrapped(sample: Sample, envelope: str | None) -> Sample:
-    return _within(sample, [f"{name}." for name in ENVELOPES[envelope]]) if envelope else sample
+    return _within(sample, [name and f"{name}." for name in ENVELOPES[envelope].places]) if envelope else sample
 
 
 def format_of(sample: Sample) -> str | None:
@@ -120,6 +123,20 @@ def _usual(setting: str, sample: Sample, deepest: int) -> list[str]:
     return []
 
 
+def _owner_of_numbers(session: str, sample: Sample) -> str | None:
+    """The field of the user, if the sessions go by small numbers that several users share."""
+    numbers, users = sample[session], candidates("session", (name for name in sample if name != session))
+    if (
+        not users
+        or len(sample[users[0]]) != len(numbers)
+        or not all(re.fullmatch(r"\d{1,3}", str(one)) for one in numbers)
+    ):
+        return None
+    pairs = set(zip(map(str, numbers), map(str, sample[users[0]]), strict=True))
+    is_a_user = folded(users[0].rpartition(".")[2]) in _USUAL_NAMES["session"][-1].split()
+    return users[0] if is_a_user and numbers and len(pairs) >= 1.5 * len(set(map(str, numbers))) else None
+
+
 def choose(settings: InputSettings, sample: Sample) -> Choice:
     """For each of them that the settings leave open."""
     given, found, doubts = settings.model_fields_set, {}, []
@@ -137,12 +154,18 @@ def choose(settings: InputSettings, sample: Sample) -> Choice:
             doubts.append(f"the {setting} could be {' or '.join(choices)}; set --{setting}{mend} {listed}")
         elif not choices and not has_sessions:
             doubts.append(f"no column looks like the {setting}; set --{setting}{mend} {listed}")
+    if "session" in found and (user := _owner_of_numbers(found["session"], sample)):
+        found["session"] = f"{user}+{found['session']}"
+        doubts.append(f"the sessions' numbers start again for each user; set --session {found['session']}")
     if has_sessions and "item" not in given and found.get("item", "item") != "item":
         found["items"] = settings.items
     if "time" not in given:
         taken = {found.get(name, getattr(settings, name)) for name in ("session", "item", "key")}
         others = {name: values for name, values in sample.items() if name not in taken}
-        times = time_choices(others, _usual("time", others, _DEEPEST), _depth)
+        home = found.get("session", settings.session).rpartition(".")[0]
+        usual = [name for name in others if candidates("time", [name])]
+        times = time_choices(others, usual, lambda name: 0 if name.rpartition(".")[0] == home else _depth(name))
+        times = times._replace(sure=candidates("time", times.sure) or times.sure)
         if times.sure:
             found["time"] = times.sure[0]
         if len(times.sure) > 1 or (times.unsure and not times.sure):

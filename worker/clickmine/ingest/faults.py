@@ -1,5 +1,6 @@
 """Why a row is not mined."""
 
+import re
 from typing import NamedTuple
 
 CAUSES = ("undecodable", "missing_field", "bad_value", "too_large", "too_many_keys")
@@ -14,6 +15,9 @@ SKIPS = {
     NO_INSERT: "updates and deletes of rows",
     TOMBSTONE: "tombstones",
 }
+
+ROUNDED = re.compile(r"\d(?:[.,]\d+)?E\+\d\d")
+ROUNDED_ADVICE = "holds a number that a spreadsheet has rounded; export the column again, as text"
 
 
 class Fault(NamedTuple):

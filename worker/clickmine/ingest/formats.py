@@ -1,13 +1,21 @@
 """Ready-made input settings for analytics tools' events."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 ASSETS = r"(?i)^/.*\.(?:avif|css|eot|gif|ico|jpe?g|js|map|mjs|otf|png|svg|ttf|webp|woff2?)$"
 
-# Where in a record the event lies. Debezium's events may have Kafka Connect's envelope around them.
-ENVELOPES = {"connect": ("payload",), "debezium": ("after", "payload.after")}
-DEBEZIUM_OPERATION = "op|payload.op"
-NO_INSERTS = ("u", "d", "t", "m")  # an update, a delete, a truncation and a message; "r" is a row of a snapshot
+
+class Envelope(NamedTuple):
+    places: tuple[str, ...]  # at which the event may lie in a record
+    operation: str | None = None  # the mapping that says what happened to a database's row
+
+
+ENVELOPES = {
+    "connect": Envelope(("payload",)),
+    "debezium": Envelope(("after", "payload.after"), "op|payload.op"),
+    "debezium-flat": Envelope(("",), "__op|__deleted"),
+}
+NO_INSERTS = ("u", "d", "t", "m", "true")  # an update, a delete, a truncation and a message; "r" is a snapshot's row
 POSTHOG_EVENT = "data"  # on PostHog's own topic, which has some of the event's fields beside it
 
 # A format, and the fields that give it away.
@@ -71,7 +79,7 @@ FORMATS: dict[str, dict[str, Any]] = {
         r"\$(?:identify|set|create_alias|groupidentify|pageleave|feature_flag_called|web_vitals|snapshot)",
         session="properties.$session_id|distinct_id|properties.distinct_id",
         item="event",
-        page="properties.$pathname|properties.$current_url|properties.$screen_name",
+        page="properties.$pathname|properties.$current_url|properties.$screen_name|$pathname|$current_url",
         page_events=("$pageview", "$screen"),
         time="timestamp|now",
     ),

@@ -5,21 +5,47 @@ from typing import NamedTuple
 
 import numpy as np
 
+from clickmine.ingest.faults import ROUNDED
 from clickmine.model.columns import Ids, numbered
 from clickmine.native.byte_strings import leading_bytes
 from clickmine.native.jit import Array, short_kernel
 from clickmine.native.sorting import is_among
 
-_WORDS = ("undefined", "none", "null", "nil", "nan", "n/a", "anonymous", "guest", "unknown", "(not set)", "(none)")
-_SIGNS = ("-1", "-", "\\N", "NA", "NaN", "<NA>", "#N/A", "(null)", "<nil>", "[object Object]", "$posthog_cookieless")
+_WORDS = (
+    "undefined",
+    "none",
+    "null",
+    "nil",
+    "nan",
+    "n/a",
+    "false",
+    "anonymous",
+    "guest",
+    "unknown",
+    "(not set)",
+    "(none)",
+)
+_SIGNS = (
+    "-1",
+    "-",
+    "\\N",
+    "NA",
+    "NaN",
+    "NaT",
+    "<NA>",
+    "#N/A",
+    "(null)",
+    "<nil>",
+    "[object Object]",
+    "$posthog_cookieless",
+)
 PLACEHOLDERS = frozenset(
     [*_SIGNS, "0" * 32, "00000000-0000-0000-0000-000000000000"]
     + [spelt for word in _WORDS for spelt in (word, word.upper(), word.title())]
 )
 _HEADS = np.unique([int.from_bytes(text.encode()[:8], "little") for text in PLACEHOLDERS])
-_WHOLE_NUMBER = re.compile(r"(-?\d+)\.0{1,2}")
-_ROUNDED = re.compile(r"\d[.,]\d+E\+\d\d")
-_SPACE, _DELETE, _POINT, _PLUS, _ZERO = b" \x7f.+0"
+_WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0{1,2}")
+_SPACE, _DELETE, _PLUS, _ZERO = b" \x7f+0"
 
 
 class Identities(NamedTuple):
@@ -37,7 +63,7 @@ def _find_doubtful(text: Array, lengths: Array, placeholder_heads: Array, out: A
         if lengths[row]:
             first, last, second_last, third_last = text[start], text[end - 1], text[end - 2], text[end - 3]
             padded = (min(first, last) <= _SPACE) | (max(first, last) > _DELETE)
-            decimal = (last == _ZERO) & ((second_last == _POINT) | (third_last == _POINT)) | (third_last == _PLUS)
+            decimal = (last == _ZERO) & (min(second_last, third_last) < _ZERO) | (third_last == _PLUS)
             head = leading_bytes(text, start, lengths[row])
             out[count] = row
             count += padded | decimal | is_among(head, placeholder_heads, 0, len(placeholder_heads))
@@ -59,7 +85,7 @@ def identities(raw: Ids) -> Identities:
     different, codes = numbered(raw.take(rows).values())
     spelt = list(map(_spelt, different))
     is_placeholder = np.array([text in PLACEHOLDERS for text in spelt]).take(codes)
-    is_rounded = np.array([bool(_ROUNDED.fullmatch(text)) for text in spelt]).take(codes)
+    is_rounded = np.array([bool(ROUNDED.fullmatch(text)) for text in spelt]).take(codes)
     cleaned = Ids.of(["" if text in PLACEHOLDERS else text for text in spelt])
     order = np.arange(len(raw))
     order[rows] = len(raw) + codes

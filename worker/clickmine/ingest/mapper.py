@@ -9,7 +9,7 @@ import numpy as np
 
 from clickmine.ingest.faults import BAD_VALUE, EMPTY_SESSION, FILTERED, NO_ID, NO_INSERT, SKIPS, TOO_LARGE, Fault
 from clickmine.ingest.fields import Path
-from clickmine.ingest.formats import DEBEZIUM_OPERATION, NO_INSERTS
+from clickmine.ingest.formats import ENVELOPES, NO_INSERTS
 from clickmine.ingest.rows import NO_ROWS, Named, Rows, Text, named
 from clickmine.ingest.settings import InputSettings
 from clickmine.ingest.shaping import Shaper
@@ -74,8 +74,8 @@ class Mapper:
     def __init__(self, settings: InputSettings) -> None:
         self._settings = settings
         self.fields = {name: Field(name, text, settings.envelopes) for name, text in settings.mappings.items()}
-        if settings.envelope == "debezium":
-            self.fields["operation"] = Field("envelope", DEBEZIUM_OPERATION)
+        if settings.envelope and (operation := ENVELOPES[settings.envelope].operation):
+            self.fields["operation"] = Field("envelope", operation)
         self._shaper, self._times = Shaper(settings), TimeReader(settings.time_format)
 
     def paths(self, settings: Iterable[str] | None = None) -> list[Path]:

@@ -44,8 +44,13 @@ class AsText(NamedTuple, Generic[Column]):
 
 def _text(value: object) -> Text:
     """7, 7.0, "7" and " 7 " are one value."""
-    if value is None or isinstance(value, str | bytes):
-        return (value and ((value.decode() if isinstance(value, bytes) else value).strip() or None)) or None
+    if isinstance(raw := value, bytes):
+        try:
+            value = raw.decode()
+        except UnicodeDecodeError:
+            value = UUID(bytes=raw)  # raises unless there are 16
+    if value is None or isinstance(value, str):
+        return (value or "").strip() or None
     if isinstance(value, bool) or not isinstance(value, int | float | Decimal | UUID):
         raise ValueError
     if isinstance(value, float | Decimal) and value % 1 == 0:

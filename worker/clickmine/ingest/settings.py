@@ -29,8 +29,8 @@ class InputSettings(Settings):
     format: Literal["segment", "rudderstack", "snowplow", "posthog", "ga4"] | None = Field(
         None, description="Ready-made settings: segment, rudderstack, snowplow, posthog or ga4."
     )
-    envelope: Literal["connect", "debezium"] | None = Field(
-        None, description="What wraps each event: Kafka Connect's JSON converter (connect), or debezium."
+    envelope: Literal["connect", "debezium", "debezium-flat"] | None = Field(
+        None, description="What wraps each event: connect, debezium or debezium-flat."
     )
     key: str = Field("@key", description="Field of the mining key, or @key, @partition or =CONSTANT.")
     session: str = Field("session", description="Field of the session's id, or of a user's.")
@@ -65,7 +65,8 @@ class InputSettings(Settings):
     @property
     def envelopes(self) -> tuple[Path, ...]:
         """The places in a record at which a field is sought."""
-        outer = [tuple(map(Hop, name.split("."))) for name in ENVELOPES[self.envelope]] if self.envelope else [()]
+        places = ENVELOPES[self.envelope].places if self.envelope else ("",)
+        outer = [tuple(map(Hop, filter(None, name.split(".")))) for name in places]
         inner = [(), (Hop(POSTHOG_EVENT),)] if self.format == "posthog" else [()]
         return tuple(one + other for one in outer for other in inner)
 

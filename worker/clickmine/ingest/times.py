@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from clickmine.ingest.faults import ROUNDED, ROUNDED_ADVICE
 from clickmine.model.sessions import NO_TIME
 from clickmine.native.jit import Array, short_kernel
 
@@ -19,16 +20,19 @@ _MICROSECOND = timedelta(microseconds=1)
 _END = 9.2e18
 
 _NUMBER = re.compile(r"\d+(?:[.,]\d*)?")
+_SET_FORMAT = "set time_format (--time-format)"
+_ZONE_NAME = re.compile(r"(?<=[+-]\d{4}) \(.*\)$|(?<=[+-]\d\d:\d\d)\[.*]$|(?<=Z)\[.*]$| ?(?:UTC|GMT)$|GMT(?=[+-]\d{4})")
 _DIGITS = re.compile(r"[\d.]*")
 _MIDNIGHT = re.compile(r"[ T]00:00(?::00)?$")
 _SLASHED = re.compile(r"(\d{1,2})[/-](\d{1,2})[/-]\d{2,4}\b")
 _DATES = ("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%b %d %Y", "%B %d %Y")
-_LOG_SPELLINGS = ("%d/%b/%Y:%H:%M:%S %z", "[%d/%b/%Y:%H:%M:%S %z]", "%a %b %d %H:%M:%S %Y")
+_LOG_SPELLINGS = ("%d/%b/%Y:%H:%M:%S %z", "[%d/%b/%Y:%H:%M:%S %z]", "%b %d %H:%M:%S %Y")
 _CLOCKS = (" %H:%M:%S", " %H:%M:%S.%f", " %H:%M", " %I:%M:%S %p", " %I:%M %p", " %H:%M:%S %z", "")
 
 
 SERIAL_DATES = (32_874, 73_051)  # the years 1990 to 2099, as a spreadsheet's day numbers
-COMPACT_LENGTHS = (8, 14)  # of 20240531 and 20240531120000, which are numbers too
+COMPACT = re.compile(r"(?:19|20)\d\d[01]\d[0-3]\d(?:\d{4}|\d{6})?")  # as 20240531, which is a number too
+COMPACT_LENGTHS = (8, 12, 14)
 _DAY = 86_400_000_000
 
 
@@ -132,21 +136,27 @@ class TimeReader:
                 raise ValueError(f"does not match time_format {self.time_format!r}") from None
         if isinstance(value, int | float):
             return int(from_numbers(np.array([min(max(value, -1), 1e19)], np.float64))[0])
-        if len(text) in COMPACT_LENGTHS and re.fullmatch(r"(19|20)\d\d[01]\d[0-3]\d(\d{6})?", text):
-            raise ValueError("may be a date or an epoch time; set time_format, such as '%Y%m%d%H%M%S'")
+        if COMPACT.fullmatch(text):
+            raise ValueError(
+                f"may be a date or an epoch time; {_SET_FORMAT}, such as {'%Y%m%d%H%M%S'[: len(text) - 2]!r}"
+            )
+        if ROUNDED.fullmatch(text):
+            raise ValueError(ROUNDED_ADVICE)
         if _NUMBER.fullmatch(text):
             return self.one(float(text.replace(",", ".")))
-        return _from_datetime(self._parse(re.sub(r" ?(UTC|GMT)$", "", text)))
+        return _from_datetime(self._parse(_ZONE_NAME.sub("", text)))
 
     def _parse(self, text: str) -> datetime:
         with suppress(ValueError):
             return datetime.fromisoformat(text.upper())
         if _SLASHED.match(text):
-            raise ValueError("may have the day or the month first; set time_format, such as '%d/%m/%Y %H:%M:%S'")
-        plain = re.sub(r"^[A-Za-z]+day, |^[A-Za-z]{3}, |,", "", text[:64])
+            example = "%m/%d/%Y %I:%M:%S %p" if text[-1] in "Mm" else "%d/%m/%Y %H:%M:%S"
+            example = example if text.count(":") > 1 else example.replace(":%S", "")
+            raise ValueError(f"may have the day or the month first; {_SET_FORMAT}, such as {example!r}")
+        plain = re.sub(r"^(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? |,| at(?= )", "", text[:64])
         for spelling in self._spellings if re.search(r"\d{4}", plain) else ():
             with suppress(ValueError):
                 moment = datetime.strptime(plain, spelling)
                 self._spellings.sort(key=spelling.__ne__)  # the next value is likely spelt the same
                 return moment
-        raise ValueError("is not an epoch time or an ISO 8601 time; set time_format")
+        raise ValueError(f"is not an epoch time or an ISO 8601 time; {_SET_FORMAT}")

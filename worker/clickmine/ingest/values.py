@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from clickmine.ingest.faults import BAD_VALUE, MISSING_FIELD, Fault
+from clickmine.ingest.faults import BAD_VALUE, MISSING_FIELD, ROUNDED_ADVICE, Fault
 from clickmine.ingest.fields import RECORD_KEY, Path, is_field, parse_mapping
 from clickmine.ingest.identity import identities
 from clickmine.ingest.rows import Named, Rows
@@ -106,8 +106,7 @@ class Field:
             raw, wrong = rows.ids(choice.path)
             ids, placeholders, rounded = identities(raw)
             rows.blame(wrong[lacking[wrong]], self._wrong)
-            advice = "holds a number that a spreadsheet has rounded; export the column again, as text"
-            rows.blame(rounded[lacking[rounded]], Fault(BAD_VALUE, f"{self._what} {advice}"))
+            rows.blame(rounded[lacking[rounded]], Fault(BAD_VALUE, f"{self._what} {ROUNDED_ADVICE}"))
             had_placeholder[placeholders], taken = True, lacking & (ids.lengths > 0)
             if not columns:
                 columns.append(ids)

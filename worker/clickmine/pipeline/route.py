@@ -1,6 +1,7 @@
 """The route stage: input records to column batches for the key task that owns their key."""
 
 import zlib
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -86,7 +87,7 @@ class Router:
         mapped = self._decoder.decode(records.values, records.keys, records.partitions)
         self.clocks.update(zip(records.sources, clocks.tolist(), strict=True))
         outbox.ledger.count(metrics.RECORDS, count)
-        for cause, skipped in {TOMBSTONE: count - len(arrivals), **mapped.skipped}.items():
+        for cause, skipped in (mapped.skipped + Counter({TOMBSTONE: count - len(arrivals)})).items():
             outbox.ledger.count(_SKIPPED[cause], skipped)
         if NO_ID in mapped.skipped:
             warn_rarely("no id", f"skipping {SKIPS[NO_ID]}; to keep them, give --session a next choice, as a|b")

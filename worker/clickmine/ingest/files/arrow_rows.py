@@ -44,6 +44,8 @@ def locate(settings: InputSettings, header: Sequence[str], name: str) -> dict[Pa
                 located[path] = Located(at, (Hop(header[at]),))
             elif (at := column_named(path[0].name)) is not None and len(path) > 1:
                 located[path] = Located(at, (path[0]._replace(name=header[at]), *path[1:]))
+            elif isinstance(pick := path[0].pick, Match) and column_named(f"{path[0].name}.{pick.by}") is not None:
+                raise ClickmineError(f"{name} has a row for each entry of {path[0].name}; export a row for each event")
         lacking = [path for path in field.paths if path not in located]
         # A format lists all the fields that may serve. The user's own should each be there.
         is_own = setting in settings.model_fields_set and not (settings.format or settings.envelope)

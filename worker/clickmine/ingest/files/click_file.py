@@ -39,7 +39,7 @@ class ClickFile:
             return file.reader.sample() if file.reader else None
 
     def batches(self) -> Iterator[Mapped]:
-        self.skipped, timing, first = Counter(), Timing(self.on_note), None
+        self.skipped, pageless, timing, first = Counter(), Counter[str](), Timing(self.on_note), None
         for number, source in enumerate(self.sources):
             with opened(source, self.options, self.settings, self.sets_only) as file:
                 if not file.reader or not (own := fit(file.reader, source.name, self.settings)):
@@ -52,7 +52,10 @@ class ClickFile:
                     mapped = timing.checked(mapped, source.name, own.settings.time)
                     self._report_faults(mapped, place)
                     self.skipped += mapped.skipped
+                    pageless.update(_pageless(mapped, own.settings))
                     yield mapped
+        for event, count in pageless.items():
+            self.on_note(f"warning: {count:,} of the events {event!r} name no page, so they are one item; check --page")
 
     def _report_faults(self, mapped: Mapped, place: Place) -> None:
         for row, fault in sorted(mapped.faults.items()):
@@ -62,6 +65,14 @@ class ClickFile:
             if not self.options.skip_bad_rows:
                 raise ClickmineError(f"{message} (--skip-bad-rows goes on past such rows)")
             self.on_note(message)
+
+
+def _pageless(mapped: Mapped, settings: InputSettings) -> dict[str, int]:
+    if not mapped.clicks:
+        return {}
+    items = mapped.clicks.items
+    codes = {name: code for code, name in enumerate(items.names) if name in settings.page_events}
+    return {name: count for name, code in codes.items() if (count := int((items.codes == code).sum()))}
 
 
 def _check_alike(first: Fit, other: Fit) -> None:

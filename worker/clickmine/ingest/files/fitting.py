@@ -62,6 +62,8 @@ def fit(reader: Reader, name: str, settings: InputSettings) -> Fit | None:
     sample = unwrapped(sample, fitted.envelope)
     if fitted.format == "posthog":
         sample = {name.removeprefix(f"{POSTHOG_EVENT}."): values for name, values in sample.items()}
+    if fitted.format and (vendor := format_of(sample)) and not _present(fitted.item, sample):
+        raise ClickmineError(f"{name} has no {fitted.format} events; it looks like --format {vendor}")
     # A key or time that no record has would pass in silence.
     for setting in {"key", "time"} & settings.model_fields_set & fitted.mappings.keys() if not settings.format else ():
         if not _present(wanted := fitted.mappings[setting], sample):

@@ -27,6 +27,7 @@ _PACKED: dict[bytes, Callable[[Any], Any]] = {
     rb"BZh\d(?:1AY&SY|\x17rE8P)": bz2.open,
     rb"\xfd7zXZ": lzma.open,
 }
+_NO_DATA = re.compile(r"[._].*|readme.*|.*\.(?:md|html|toml|pdf)", re.IGNORECASE | re.DOTALL)  # as _SUCCESS
 _OTHER_KINDS = {b"PK\x03\x04": "a zip archive or a workbook", b"\x28\xb5\x2f\xfd": "a zstd archive"}
 
 
@@ -54,12 +55,12 @@ def _in_order_of_numbers(path: Path) -> list[Any]:
 
 
 def _paths_of(name: str) -> list[Path]:
-    """In a folder, what starts with . or _ is a tool's own, as _SUCCESS is."""
+    """Of a file, a glob, or a folder's data files."""
     matches = [Path(name)] if Path(name).exists() else list(map(Path, glob.glob(name, recursive=True)))  # noqa: PTH207
     paths = [path for path in matches if not path.is_dir()]
     for folder in (path for path in matches if path.is_dir()):
         within = (path for path in folder.rglob("*") if path.is_file())
-        paths += [path for path in within if not any(part[0] in "._" for part in path.relative_to(folder).parts)]
+        paths += [path for path in within if not any(map(_NO_DATA.fullmatch, path.relative_to(folder).parts))]
     if not paths:
         raise ClickmineError(f"the folder {name} holds no files" if matches else f"there is no file {name}")
     return sorted(paths, key=_in_order_of_numbers)
@@ -91,6 +92,8 @@ def opened(source: Source, options: FileSettings, settings: InputSettings, sets_
             binary = next((unpack(raw) for magic, unpack in _PACKED.items() if re.match(magic, raw.peek(10))), raw)
             if (magic := binary.peek(4)[:4]) in _OTHER_KINDS:
                 raise ClickmineError(f"{name} is {_OTHER_KINDS[magic]}; unpack it, or save it as CSV")
+            if binary.peek(262)[257:262] == b"ustar":
+                raise ClickmineError(f"{name} is a tar archive; unpack it, and name the folder")
             if magic == b"PAR1" or options.file_format == "parquet":
                 from clickmine.ingest.files.parquet import Parquet  # Arrow is slow to import
 

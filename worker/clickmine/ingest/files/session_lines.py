@@ -16,6 +16,7 @@ from clickmine.model.errors import ClickmineError
 
 _COMMENT = re.compile(r"[%#](\s|$)|@(CONVERTED_FROM_TEXT|ITEM=|NAME=)")
 _SPMF_NAME = re.compile(r"@ITEM=(\d+)=(.+)")
+_OTHER_SPMF = re.compile(r"[\d ]+:\d+:[\d ]+$|<\d+> .* -1|\d+\[\d+] .*-1")
 _FIELD_SETTINGS = ("format", "envelope", "session", "item", "time", "items", "page", "order")
 
 
@@ -58,6 +59,8 @@ class SessionLines:
         self._lines, self._spmf, self._sets_only = lines, spmf, sets_only
         self._header_lines, self._names = _read_header(lines.sample)
         body = body_of(lines.sample)
+        if body and _OTHER_SPMF.match(body[0]):
+            raise ClickmineError(f"{lines.name} has SPMF's utilities or times beside its items; remove those")
         self._baskets = None if spmf else Baskets.of(lines.name, body, options.separator)
         between = self._baskets.between if self._baskets else "spaces"
         self.kind = "SPMF sequences" if spmf else f"a session on each line, with {between} between its items"

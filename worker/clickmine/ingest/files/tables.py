@@ -60,7 +60,8 @@ def _find_header(lines: Lines, settings: InputSettings) -> _Header:
         raise ClickmineError(
             f"{lines.name} has no header that names a session and an item "
             f"(first line: {lines.sample[best.line][:200]!r}); "
-            "name the columns with --session and --item, or pass --file-format sessions if each line is a session"
+            "add one, or name its columns with --session and --item, "
+            "or pass --file-format sessions if each line is a session"
         )
     return best
 
@@ -73,6 +74,7 @@ class Table:
         csv.field_size_limit(MAX_RECORD_BYTES)
         self._line, self._pending = titles, deque(next(lines.blocks).split("\n")[titles:])
         self._header = [cell.strip() for cell in next(self._careful_rows())]
+        self._names = [cell or f"column {at}" for at, cell in enumerate(self._header, 1)]
         self._padded_quote = re.compile(rf'(?:^|{re.escape(self._separator)}) +"', re.MULTILINE)
 
     def _rows_of(self, lines: Any, strict: bool = True) -> Iterator[list[str]]:
@@ -103,11 +105,11 @@ class Table:
 
     def sample(self) -> Sample | None:
         rows = filter(self._is_a_click, self._rows_of(list(self._pending)[:SAMPLE_ROWS], strict=False))
-        records = (dict(zip(self._header, map(str.strip, cells), strict=False)) for cells in rows)
-        return sample_of([dict.fromkeys(self._header), *records])
+        records = (dict(zip(self._names, map(str.strip, cells), strict=False)) for cells in rows)
+        return sample_of([dict.fromkeys(self._names), *records])
 
     def batches(self, settings: InputSettings) -> Iterator[Batch]:
-        mapper, located = Mapper(settings), locate(settings, self._header, self._lines.name)
+        mapper, located = Mapper(settings), locate(settings, self._names, self._lines.name)
         first, self._pending = "\n".join(self._pending), deque()
         for block in chain([first], self._lines.blocks):
             if rows := self._plain_block(block, located):

@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from clickmine.ingest.choosing import envelope_of, sample_of
-from clickmine.ingest.faults import BAD_VALUE, MISSING_FIELD, TOO_LARGE, UNDECODABLE, Fault
+from clickmine.ingest.faults import BAD_VALUE, MISSING_FIELD, TOMBSTONE, TOO_LARGE, UNDECODABLE, Fault
 from clickmine.ingest.fields import PARTITION, RECORD_KEY, Path, is_field
 from clickmine.ingest.mapper import Mapped, Mapper
 from clickmine.ingest.records import snowplow
@@ -76,6 +76,9 @@ class Decoder:
             if len(value) > MAX_RECORD_BYTES:
                 faults[row] = Fault(TOO_LARGE, f"the value is larger than {MAX_RECORD_BYTES >> 20} MiB")
                 return self._shape.empty
+            if value in ("null", b"null"):  # as a tombstone is written to a file
+                faults[row] = Fault(TOMBSTONE)
+                return self._shape.empty
             value = self._json_or_plain(value)
             if isinstance(value, bytes | str):
                 return self._decode(value)
@@ -112,8 +115,9 @@ class Decoder:
             names = [name[:40] for name, field in record.items() if field not in (None, "")]
         except (ValueError, RecursionError):
             return fault
-        if any(_has(record, path) for path in self._mapper.paths([fault.setting])):
-            return self._mapper.fields[fault.setting].empty
+        for setting in [fault.setting, *["items"] * (fault.setting == "item" and "items" in self._mapper.fields)]:
+            if any(_has(record, path) for path in self._mapper.paths([setting])):
+                return self._mapper.fields[setting].empty
         envelope = None if self._enveloped else envelope_of(sample_of([record]))
         found = f" (found: {', '.join(names[:_MOST_NAMES]) or 'none'}{', …' * (len(names) > _MOST_NAMES)})"
         return Fault(MISSING_FIELD, fault.detail + found, f"envelope {envelope}" if envelope else fault.setting)

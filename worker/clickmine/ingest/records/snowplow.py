@@ -22,6 +22,7 @@ tr_total_base tr_tax_base tr_shipping_base ti_currency ti_price_base base_curren
 etl_tags dvce_sent_tstamp refr_domain_userid refr_dvce_tstamp derived_contexts domain_sessionid derived_tstamp
 event_vendor event_name event_format event_version event_fingerprint true_tstamp
 """.split()  # noqa: SIM905
+_LEAST_TABS = 120  # with so many it can be nothing else
 _SCHEMA = re.compile(r"iglu:([^/]+)/([^/]+)/[^/]+/(\d+)")
 
 
@@ -39,7 +40,7 @@ class _Unstructured(msgspec.Struct):
 
 
 def is_enriched(text: str) -> bool:
-    return not text.startswith(("{", "app_id\t")) and text.count("\t") == len(_FIELDS) - 1
+    return not text.startswith(("{", "app_id\t")) and text.count("\t") >= _LEAST_TABS
 
 
 def _column(prefix: str, described: _Described) -> str:
@@ -54,9 +55,11 @@ def _snake(letters: re.Match[str]) -> str:
 
 def event_of(text: str) -> dict[str, Any]:
     """As in Snowplow's JSON form, where each kind of context is a field of its own. Raises ValueError."""
-    event: dict[str, Any] = {
-        name: cell for name, cell in zip(_FIELDS, text.rstrip("\r\n").split("\t"), strict=True) if cell
-    }
+    if len(cells := text.rstrip("\r\n").split("\t")) != len(_FIELDS) or text.startswith('"'):
+        raise ValueError(
+            f"an enriched event of Snowplow's has {len(_FIELDS)} fields and no quoting; use it as it was written"
+        )
+    event: dict[str, Any] = {name: cell for name, cell in zip(_FIELDS, cells, strict=True) if cell}
     for cell in filter(None, (event.pop("contexts", None), event.pop("derived_contexts", None))):
         for context in msgspec.json.decode(cell, type=_Contexts).data:
             event.setdefault(_column("contexts", context), []).append(context.data)
