@@ -83,7 +83,7 @@ def test_a_session_on_each_line(tmp_path, content):
     ("content", "cause"),
     [
         (CLEAN.replace("2024-03-15", "03/04/2024"), "line 2: .* day or the month first; set time_format"),
-        (CLEAN.replace("größe", ""), r'line 4: field "item" is empty, so there is no item \(--skip'),
+        (CLEAN.replace("größe", ""), r'line 4: field "item" is empty, so the row has no item \(--skip'),
         (CLEAN + "3,a,2024-03-15,extra\n", "line 6: 4 cells where the header has 3"),
         (CLEAN.replace("time", "ts").replace("2024-03-15 10:01:00", ""), 'line 3: no time in field "ts"'),
         (CLEAN + '3,"a\n', "bad quoting"),
@@ -196,6 +196,10 @@ def test_baskets_as_spreadsheets_and_data_frames_save_them(tmp_path, content):
 def test_lines_that_may_not_be_sessions_are_refused(tmp_path, content, settings, cause):
     with pytest.raises(ClickmineError, match=cause):
         read(saved(tmp_path, content, "log"), **settings)
+
+
+def test_a_named_separator_settles_that_all_cells_are_items(tmp_path):
+    assert file_sessions(saved(tmp_path, "T1,a\nT2,a\nT3,b\n"), separator="comma")[0] == ["T1", "a"]
 
 
 def test_a_table_with_a_minus_one_is_not_spmf(tmp_path):

@@ -22,6 +22,7 @@ _END = 9.2e18
 _NUMBER = re.compile(r"\d+(?:[.,]\d*)?")
 _SET_FORMAT = "set time_format (--time-format)"
 _ZONE_NAME = re.compile(r"(?<=[+-]\d{4}) \(.*\)$|(?<=[+-]\d\d:\d\d)\[.*]$|(?<=Z)\[.*]$| ?(?:UTC|GMT)$|GMT(?=[+-]\d{4})")
+_CLOCK_ALONE = re.compile(r"\d\d?:[\d:.]+(?: ?[AaPp][Mm])?")
 _DIGITS = re.compile(r"[\d.]*")
 _MIDNIGHT = re.compile(r"[ T]00:00(?::00)?$")
 _SLASHED = re.compile(r"(\d{1,2})[/-](\d{1,2})[/-]\d{2,4}\b")
@@ -149,6 +150,8 @@ class TimeReader:
     def _parse(self, text: str) -> datetime:
         with suppress(ValueError):
             return datetime.fromisoformat(text.upper())
+        if _CLOCK_ALONE.fullmatch(text):
+            raise ValueError(f"is a time of day with no date; join the two, as --time date+time, or {_SET_FORMAT}")
         if _SLASHED.match(text):
             example = "%m/%d/%Y %I:%M:%S %p" if text[-1] in "Mm" else "%d/%m/%Y %H:%M:%S"
             example = example if text.count(":") > 1 else example.replace(":%S", "")

@@ -53,7 +53,7 @@ class Field:
 
     @property
     def empty(self) -> Fault:
-        return Fault(MISSING_FIELD, f"{self._what} is empty, so there is no {self.setting}")
+        return Fault(MISSING_FIELD, f"{self._what} is empty, so the row has no {self.setting}")
 
     def raw(self, rows: Rows, part: int = 0) -> list[Any]:
         first, *fallbacks = self._parts[part]

@@ -142,7 +142,7 @@ def check_is_no_table(name: str, rows: list[list[str]], settings: InputSettings,
     """Refuse lines whose cells are not all items. `told` is whether the user said that each line is a session."""
     first, *others = rows[:SAMPLE_ROWS] or [[]]
     stands_out = bool(others) and set(first).isdisjoint(cell for row in others for cell in row)
-    as_table = "save it under a header, with commas, semicolons or tabs between its columns"
+    as_table = "save it with a header and with commas, semicolons or tabs between its columns"
     if first and first[0].startswith("[") and first[-1].endswith("]"):
         problem = 'holds lists as text; write each as JSON on a line of its own, as ["a", "b"]'
     elif _is_a_matrix(first, others):
@@ -154,11 +154,13 @@ def check_is_no_table(name: str, rows: list[list[str]], settings: InputSettings,
     ):
         problem = f"starts with the header {' '.join(first)!r}; remove it, and any column of ids"
     elif first and _has_times([first, *others], told):
-        problem = f"has times in it; {as_table}; if they are only large numbers, pass --file-format sessions"
+        problem = f"has times in it; if each line is a click, {as_table}"
     elif _starts_with_ids(others if stands_out and len(others) > 2 else [first, *others]):
         problem = f"starts each line with an id; remove those or, if each line is a click, {as_table}"
     elif arrows := _ARROWS.intersection(first[1::2]):
         problem = f"has {arrows.pop()!r} between its items; put commas there, and pass --file-format sessions"
     else:
         return
-    raise ClickmineError(f"{name} {problem}")
+    raise ClickmineError(
+        f"{name} {problem} (if all of it is items after all, say what lies between them with --separator)"
+    )

@@ -64,7 +64,7 @@ class SessionLines:
         self._baskets = None if spmf else Baskets.of(lines.name, body, options.separator)
         between = self._baskets.between if self._baskets else "spaces"
         self.kind = "SPMF sequences" if spmf else f"a session on each line, with {between} between its items"
-        if not spmf:
+        if not spmf and not options.separator:  # whoever names that has looked
             rows = self._baskets.rows(body) if self._baskets else list(map(str.split, body))
             check_is_no_table(lines.name, rows, settings, told=bool(options.file_format))
         given = [
