@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from clickmine.mining.segment_column import SegmentColumn
 from clickmine.mining.vocabulary import Vocabulary
-from clickmine.model.sessions import NO_TIME
+from clickmine.model.sessions import NO_PAUSE, NO_TIME, Segments
 from clickmine.native.jit import Array, device, unsigned, with_room
 
 
@@ -57,6 +58,8 @@ class Window:
         self.base = 0  # number of the oldest session held
         self.clicks = np.zeros(0, np.uint32)
         self.starts = np.zeros(1, np.int64)
+        self.pauses = np.zeros(0, np.int32)  # beside `clicks`; empty until some session has them
+        self.segments: dict[str, SegmentColumn] = {}
         self._times = np.zeros(0, np.int64)
 
     @property
@@ -73,7 +76,8 @@ class Window:
 
     @property
     def nbytes(self) -> int:
-        return self.clicks.nbytes + self.starts.nbytes + self._times.nbytes
+        segments = sum(column.codes.nbytes for column in self.segments.values())
+        return self.clicks.nbytes + self.starts.nbytes + self.pauses.nbytes + self._times.nbytes + segments
 
     def _start_of(self, number: int) -> int:
         return int(self.starts[number - self.base])
@@ -88,7 +92,17 @@ class Window:
     def time_of(self, number: int) -> int:
         return int(self._times[number - self.base])
 
-    def append(self, ids: Array, lengths: Array, times: Array | int = NO_TIME) -> None:
+    def times_of(self, span: Span) -> Array:
+        return self._times[span.first - self.base : span.end - self.base]
+
+    def append(
+        self,
+        ids: Array,
+        lengths: Array,
+        times: Array | int = NO_TIME,
+        segments: Segments | None = None,
+        pauses: Array | None = None,
+    ) -> None:
         """Queue non-empty sessions."""
         held, used = self.end - self.base, self._start_of(self.end)
         filled = held + len(lengths)
@@ -98,6 +112,15 @@ class Window:
         self.clicks[used : used + len(ids)] = ids
         self.starts[held + 1 : filled + 1] = lengths.cumsum() + used
         self._times[held:filled] = times
+        if pauses is not None or len(self.pauses):
+            self.pauses = with_room(
+                self.pauses if len(self.pauses) else np.full(used, NO_PAUSE, np.int32), used + len(ids)
+            )
+            self.pauses[used : used + len(ids)] = NO_PAUSE if pauses is None else pauses
+        for name in (segments := segments or {}).keys() - self.segments.keys():
+            self.segments[name] = SegmentColumn()
+        for name, column in self.segments.items():
+            column.write(held, filled, segments.get(name))
         self.end += len(lengths)
 
     def renumber(self, end: int) -> None:
@@ -112,6 +135,9 @@ class Window:
             return
         kept = slice(number - self.base, self.end - self.base)
         self.clicks = self.clicks[gone:used].copy()
+        self.pauses = self.pauses[gone:used].copy()
+        for column in self.segments.values():
+            column.keep_only(kept)
         self.starts = self.starts[kept.start : kept.stop + 1] - gone
         self._times = self._times[kept].copy()
         self.base = number

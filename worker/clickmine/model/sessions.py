@@ -1,7 +1,7 @@
 """Batches of clicks and of sessions, in columns. Times are microseconds since the epoch."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
@@ -11,7 +11,14 @@ from clickmine.native.jit import Array
 
 DEFAULT_KEY = "all"
 NO_TIME = -(1 << 63)
+NO_PAUSE = -1
 MAX_SESSION_CLICKS = 100_000
+
+Segments = dict[str, Texts]  # by the segment's name; the text is empty where a row has no value
+
+
+def _taken(segments: Segments, rows: Array) -> Segments:
+    return {name: values.take(rows) for name, values in segments.items()}
 
 
 @dataclass(slots=True)
@@ -61,6 +68,8 @@ class Sessions:
     lengths: Array
     items: Texts
     times: Array
+    segments: Segments = field(default_factory=dict)
+    pauses: Array | None = None  # by click: whole seconds since the one before it, 0 for a first click, or NO_PAUSE
 
     def __len__(self) -> int:
         return len(self.lengths)
@@ -76,7 +85,8 @@ class Sessions:
     def take(self, rows: Array) -> "Sessions":
         lengths = self.lengths[rows]
         clicks = np.arange(lengths.sum()) + np.repeat(self.starts[rows] - lengths.cumsum() + lengths, lengths)
-        return Sessions(self.keys.take(rows), lengths, self.items.take(clicks), self.times[rows])
+        segments, pauses = _taken(self.segments, rows), None if self.pauses is None else self.pauses[clicks]
+        return Sessions(self.keys.take(rows), lengths, self.items.take(clicks), self.times[rows], segments, pauses)
 
     def split(self, shares: list[Array]) -> Iterator["Sessions"]:
         return map(self.take, shares)
