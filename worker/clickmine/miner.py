@@ -1,15 +1,18 @@
 """One key's window and its snapshots."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
-from operator import countOf
 from typing import Any, Self
 
+import numpy as np
+
+from clickmine import arguments
 from clickmine.analysis.sections import SECTIONS
 from clickmine.mining.counting import Counting
 from clickmine.mining.frequent_items import item_supports
 from clickmine.mining.watch import Watch
 from clickmine.mining.window import Window
+from clickmine.model.columns import lengths_of
 from clickmine.model.mining_settings import MiningSettings
 from clickmine.model.sessions import DEFAULT_KEY, NO_TIME
 from clickmine.model.snapshot.snapshot import Coverage, Snapshot, Trigger
@@ -39,29 +42,31 @@ class Miner:
 
     def _start(self, key: str, settings: MiningSettings) -> None:
         self.key, self.settings = key, settings
+        self.history = b""  # what analysis remembers of earlier steps; it is stored with the window
         self.window = Window(settings.window)
         self.watch = Watch(self.window, settings.watched_for(key), settings.gaps_need_a_click)
         self._counting: Counting | None = None
 
-    def extend(self, sessions: Iterable[Sequence[str]]) -> list[Snapshot]:
-        """Add sessions, oldest first; return a snapshot each time the total reaches a multiple of `step`.
+    def extend(
+        self,
+        sessions: Iterable[Sequence[str]],
+        times: Iterable[Any] | None = None,
+        segments: Iterable[Mapping[str, Any] | None] | None = None,
+    ) -> list[Snapshot]:
+        """Add sessions, oldest first; return the snapshot of each step that they complete.
 
-        Empty sessions are skipped. Adds nothing, and raises TypeError unless each is a list of str, or ValueError if
-        an item is empty.
+        `times` says when each ended, in epoch milliseconds or seconds, or as a datetime; no zone means UTC. A time
+        never goes back: one that is earlier than the one before it, or missing, counts as that one.
+        `segments` has a dict for each, as {"device": "mobile"}.
+
+        Empty sessions are skipped. Adds nothing if it raises TypeError or ValueError.
         """
-        batch = list(sessions)
-        if countOf(map(type, batch), list) < len(batch) and (kinds := set(map(type, batch)) - {list, tuple}):
-            if any(issubclass(kind, str | bytes | set | frozenset | dict) for kind in kinds):
-                raise TypeError('a session must be a list of items, as in extend([["home", "cart"]])')
-            batch = list(map(list, batch))
-        try:
-            ids, lengths = self.window.vocabulary.encode_lists(batch)
-        except TypeError:
-            wrong = next(item for session in batch for item in session if not isinstance(item, str))
-            raise TypeError(f"an item must be a str, not {type(wrong).__name__}: {wrong!r:.80}") from None
-        if "" in self.window.vocabulary and (ids == self.window.vocabulary[""]).any():
-            raise ValueError(f"an item can't be empty, as one of {next(one for one in batch if '' in one)!r:.80} is")
-        self.window.append(ids, lengths)
+        window, batch = self.window, arguments.session_lists(sessions)
+        ids, lengths = arguments.item_ids(batch, window.vocabulary)
+        kept = np.arange(len(batch)) if len(lengths) == len(batch) else np.flatnonzero(lengths_of(batch))
+        ended = NO_TIME if times is None else arguments.session_times(times, len(batch), window.newest_time)[kept]
+        values = {} if segments is None else arguments.session_segments(segments, len(batch), window.segments)
+        window.append(ids, lengths, ended, {name: column.take(kept) for name, column in values.items()})
         snapshots = []
         while snapshot := self.advance():
             snapshots.append(snapshot)

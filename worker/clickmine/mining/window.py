@@ -6,6 +6,7 @@ import numpy as np
 
 from clickmine.mining.segment_column import SegmentColumn
 from clickmine.mining.vocabulary import Vocabulary
+from clickmine.model.columns import Texts
 from clickmine.model.sessions import NO_PAUSE, NO_TIME, Segments
 from clickmine.native.jit import Array, device, unsigned, with_room
 
@@ -45,6 +46,8 @@ class SessionColumns(NamedTuple):
     items: Array  # indexes into names
     lengths: Array
     times: Array
+    segments: Segments
+    pauses: Array | None
 
 
 class Window:
@@ -60,7 +63,8 @@ class Window:
         self.starts = np.zeros(1, np.int64)
         self.pauses = np.zeros(0, np.int32)  # beside `clicks`; empty until some session has them
         self.segments: dict[str, SegmentColumn] = {}
-        self._times = np.zeros(0, np.int64)
+        self._times = np.zeros(0, np.int64)  # they never go back
+        self.newest_time = NO_TIME
 
     @property
     def first(self) -> int:
@@ -103,7 +107,9 @@ class Window:
         segments: Segments | None = None,
         pauses: Array | None = None,
     ) -> None:
-        """Queue non-empty sessions."""
+        """Queue non-empty sessions. One whose time is before the newest so far gets that time."""
+        if not len(lengths):
+            return
         held, used = self.end - self.base, self._start_of(self.end)
         filled = held + len(lengths)
         self.clicks = with_room(self.clicks, used + len(ids))
@@ -111,13 +117,14 @@ class Window:
         self._times = with_room(self._times, filled)
         self.clicks[used : used + len(ids)] = ids
         self.starts[held + 1 : filled + 1] = lengths.cumsum() + used
-        self._times[held:filled] = times
+        np.maximum(times, self.newest_time, out=(ended := self._times[held:filled]))
+        self.newest_time = int(np.maximum.accumulate(ended, out=ended)[-1])
         if pauses is not None or len(self.pauses):
             self.pauses = with_room(
                 self.pauses if len(self.pauses) else np.full(used, NO_PAUSE, np.int32), used + len(ids)
             )
             self.pauses[used : used + len(ids)] = NO_PAUSE if pauses is None else pauses
-        for name in (segments := segments or {}).keys() - self.segments.keys():
+        for name in sorted((segments := segments or {}).keys() - self.segments.keys()):
             self.segments[name] = SegmentColumn()
         for name, column in self.segments.items():
             column.write(held, filled, segments.get(name))
@@ -149,4 +156,6 @@ class Window:
         first, end = self.first - self.base, self.end - self.base
         starts = self.starts[first : end + 1]
         clicks = self.clicks[starts[0] : starts[-1]]
-        return SessionColumns(self.vocabulary.names, clicks, np.diff(starts), self._times[first:end])
+        segments = {name: Texts(one.values.names, one.codes[first:end]) for name, one in self.segments.items()}
+        pauses = self.pauses[starts[0] : starts[-1]] if len(self.pauses) else None
+        return SessionColumns(self.vocabulary.names, clicks, np.diff(starts), self._times[first:end], segments, pauses)

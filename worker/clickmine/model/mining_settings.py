@@ -38,6 +38,10 @@ class MiningSettings(Settings):
     watch_keys: tuple[str, ...] = Field((), max_length=1000, description="Key to watch them for; all unless set.")
     containing: str | None = Field(None, min_length=1, description="List only patterns that name this item.")
     changes: bool = Field(True, description="Report what changed among the newest sessions.")
+    findings: bool = Field(True, description="Report the funnel and what is surprising.")
+    funnel: tuple[str, ...] = Field(
+        (), max_length=12, description="A step of the funnel, in order, the goal last; they are found unless set."
+    )
     recent: Positive = Field(1_000, description="How many sessions are the newest; about a step unless set.")
     decay: str | float = Field(
         "half-window", description="half-window, none, a factor in (0, 1], recall, precision or average."
@@ -108,7 +112,7 @@ class MiningSettings(Settings):
     def named_items(self, key: str) -> set[str]:
         """Those that the user typed, perhaps wrongly."""
         watched = (item for pattern in self.watched_for(key) for item, _ in parse_pattern(pattern))
-        return {*self.goals, *watched, *filter(None, [self.containing])}
+        return {*self.goals, *self.funnel, *watched, *filter(None, [self.containing])}
 
     def time_decay(self) -> Decay:
         factor = decay_factor(self.decay, self.window, self.min_support, self.error)

@@ -72,7 +72,7 @@ class Windows:
         if len(keys) == 1:
             window = self.miner(next(iter(keys))).window
             ids = window.vocabulary.encode(sessions.items.names)[sessions.items.codes]
-            window.append(ids, sessions.lengths, sessions.times)
+            window.append(ids, sessions.lengths, sessions.times, sessions.segments, sessions.pauses)
         else:
             grouped = sessions.take(np.argsort(sessions.keys.codes, kind="stable"))
             items, ends = grouped.items.values().tolist(), counts[counts > 0].cumsum()
@@ -82,7 +82,9 @@ class Windows:
             ):
                 window = self.miner(key).window
                 ids = window.vocabulary.encode(items[first_click:end_click])
-                window.append(ids, grouped.lengths[start:end], grouped.times[start:end])
+                segments = {name: values.take(np.arange(start, end)) for name, values in grouped.segments.items()}
+                pauses = None if grouped.pauses is None else grouped.pauses[first_click:end_click]
+                window.append(ids, grouped.lengths[start:end], grouped.times[start:end], segments, pauses)
                 start, first_click = end, end_click
         self.waiting_sessions += len(sessions)
         now = time.time()
@@ -129,8 +131,9 @@ class Windows:
 
     def sessions_of(self, key: str) -> Sessions:
         """A key's window, then its queue."""
-        names, items, lengths, times = self.miners[key].window.columns()
-        return Sessions(Texts([key], np.zeros(len(lengths), np.int64)), lengths, Texts(names, items), times)
+        names, items, lengths, times, segments, pauses = self.miners[key].window.columns()
+        keys = Texts([key], np.zeros(len(lengths), np.int64))
+        return Sessions(keys, lengths, Texts(names, items), times, segments, pauses)
 
     def final_snapshots(self) -> Iterator[Snapshot]:
         return (self.snapshot(key, "request") for key in sorted(self.miners))
