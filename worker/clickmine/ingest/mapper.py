@@ -17,7 +17,7 @@ from clickmine.ingest.times import TimeReader
 from clickmine.ingest.urls import has_route, path_of, without_url_details
 from clickmine.ingest.values import MAX_TEXT, Field
 from clickmine.model.columns import Texts, lengths_of, numbered
-from clickmine.model.sessions import DEFAULT_KEY, MAX_SESSION_CLICKS, NO_TIME, Clicks, Sessions
+from clickmine.model.sessions import DEFAULT_KEY, MAX_SESSION_CLICKS, NO_TIME, Clicks, Segments, Sessions
 from clickmine.native.jit import Array
 
 
@@ -33,8 +33,8 @@ class Mapped(NamedTuple):
 class _Batch:
     """Rows on their way, with what their clicks and whole sessions have in common."""
 
-    def __init__(self, rows: Rows, keys: Texts, times: Array) -> None:
-        self.rows, self.keys, self.times = rows, keys, times
+    def __init__(self, rows: Rows, keys: Texts, times: Array, segments: Segments) -> None:
+        self.rows, self.keys, self.times, self.segments = rows, keys, times, segments
         self.mapped = Mapped(None, NO_ROWS, None, NO_ROWS, rows.faults, Counter())
 
     def finished(self) -> Mapped:
@@ -76,6 +76,10 @@ class Mapper:
         self.fields = {name: Field(name, text, settings.envelopes) for name, text in settings.mappings.items()}
         if settings.envelope and (operation := ENVELOPES[settings.envelope].operation):
             self.fields["operation"] = Field("envelope", operation)
+        self._segments = {
+            name: Field("segments", text, settings.envelopes) for name, text in settings.segment_fields.items()
+        }
+        self.fields |= {f"segment {name}": field for name, field in self._segments.items()}
         self._shaper, self._times = Shaper(settings), TimeReader(settings.time_format)
 
     def paths(self, settings: Iterable[str] | None = None) -> list[Path]:
@@ -88,7 +92,7 @@ class Mapper:
         if "operation" in fields:
             rows.blame(np.flatnonzero(fields["operation"].named(rows).where(NO_INSERTS.__contains__)), Fault(NO_INSERT))
         times = fields["time"].times(rows, self._times) if "time" in fields else np.full(rows.count, NO_TIME)
-        batch, items = _Batch(rows, self._keys(rows), times), self._items(rows)
+        batch, items = _Batch(rows, self._keys(rows), times, self._segment_values(rows)), self._items(rows)
         itemless = np.flatnonzero(items.where(lambda name: not name)) if None in items.names else NO_ROWS
         whole = fields["items"].raw(rows) if "items" in fields and len(itemless) else []
         session_rows = [row for row in itemless.tolist() if whole[row] is not None] if whole else []
@@ -103,7 +107,7 @@ class Mapper:
     def map_lists(self, sessions: list[list[str]], renamed: Callable[[list[str]], list[str]]) -> Mapped:
         """Map rows that are nothing but their items."""
         rows, (names, codes) = _NoFields(len(sessions)), numbered(chain.from_iterable(sessions))
-        batch = _Batch(rows, self._keys(rows), np.full(rows.count, NO_TIME))
+        batch = _Batch(rows, self._keys(rows), np.full(rows.count, NO_TIME), self._segment_values(rows))
         self._add_sessions(batch, np.arange(rows.count), lengths_of(sessions), Named(list(renamed(names)), codes))
         return batch.finished()
 
@@ -111,6 +115,15 @@ class Mapper:
         found = self.fields["key"].named(rows)
         rows.blame(_overlong(found), _too_long("key"))
         return _merged([name or DEFAULT_KEY for name in found.names], found.codes)
+
+    def _segment_values(self, rows: Rows) -> Segments:
+        """Without the segments that no row has."""
+        found = {name: field.labels(rows) for name, field in self._segments.items()}
+        return {
+            name: _merged([value or "" for value in values], codes)
+            for name, (values, codes) in found.items()
+            if any(values)
+        }
 
     def _items(self, rows: Rows) -> Named:
         items = self.fields["item"].named(rows, without_url_details if self._settings.paths_only else None)
@@ -136,7 +149,7 @@ class Mapper:
         rows, zeros = batch.rows, np.zeros(batch.rows.count, np.int64)
         ids, had_placeholder = self.fields["session"].ids(rows)
         orders = self.fields["order"].orders(rows) if "order" in self.fields else zeros
-        clicks = Clicks(batch.keys, ids, self._shaped(items), batch.times, batch.times, zeros, orders)
+        clicks = Clicks(batch.keys, ids, self._shaped(items), batch.times, batch.times, zeros, orders, batch.segments)
         rows.blame(_overlong(items), _too_long("item"))
         if ids.lengths.all() and ids.lengths.max() <= MAX_TEXT and all(clicks.items.names) and not rows.faults:
             batch.mapped = batch.mapped._replace(clicks=clicks, click_rows=np.arange(rows.count))
@@ -179,4 +192,5 @@ class Mapper:
         lengths = np.bincount(owners[kept], minlength=rows.count)
         good = np.flatnonzero(lengths)
         sessions = Sessions(batch.keys.take(good), lengths[good], shaped.take(np.flatnonzero(kept)), batch.times[good])
+        sessions.segments = {name: values.take(good) for name, values in batch.segments.items()}
         batch.mapped = batch.mapped._replace(sessions=sessions or None, session_rows=good)

@@ -7,11 +7,13 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from clickmine.ingest.fields import Hop, Path, parse_mapping
 from clickmine.ingest.formats import ENVELOPES, FORMATS, POSTHOG_EVENT
+from clickmine.model.sessions import MOST_SEGMENTS, OWN_LABEL
 from clickmine.model.settings import Settings
 
 _UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 REWRITE_ARROW = "=>"
 MOST_ORDER_PARTS = 3
+_NAMED_FIELD = re.compile(r"([^=\[`|]+)=(.*)", re.DOTALL)
 
 
 def seconds_of(value: object) -> float:
@@ -23,6 +25,11 @@ def seconds_of(value: object) -> float:
 
 
 Duration = Annotated[float, BeforeValidator(seconds_of), Field(gt=0, le=3650 * 86_400)]
+
+
+def _name_and_field(segment: str) -> tuple[str, str]:
+    found = _NAMED_FIELD.fullmatch(segment)
+    return (found[1].strip(), found[2].strip()) if found else (segment.replace("`", "").strip(), segment)
 
 
 class InputSettings(Settings):
@@ -38,6 +45,9 @@ class InputSettings(Settings):
     time: str = Field("ts", description="Field of the click's time, or none.")
     order: str | None = Field(None, description="Up to three whole numbers, as a+b, that order clicks of one time.")
     items: str = Field("items", description="Field that holds a whole session.")
+    segments: tuple[str, ...] = Field(
+        (), description=f"Field to keep with each session, as FIELD or NAME=FIELD; up to {MOST_SEGMENTS}, or none."
+    )
     page: str | None = Field(None, description="Field that stands in for an item among page_events.")
     page_events: tuple[str, ...] = Field((), description="Item that is replaced by the page.")
     skip_without_id: bool = Field(False, description="Count a click with no session id as skipped, not as unreadable.")
@@ -63,6 +73,16 @@ class InputSettings(Settings):
         return {name: text for name in names if (text := getattr(self, name))}
 
     @property
+    def segment_fields(self) -> dict[str, str]:
+        """By the segment's name."""
+        return dict(map(_name_and_field, self.segments))
+
+    def is_own(self, setting: str) -> bool:
+        """Whether the user chose it, and not a format or the default."""
+        ready = FORMATS.get(self.format or "", {})
+        return setting in self.model_fields_set and getattr(self, setting) != ready.get(setting)
+
+    @property
     def envelopes(self) -> tuple[Path, ...]:
         """The places in a record at which a field is sought."""
         places = ENVELOPES[self.envelope].places if self.envelope else ("",)
@@ -84,6 +104,22 @@ class InputSettings(Settings):
         if mapping is not None:
             parse_mapping(mapping)
         return mapping
+
+    @field_validator("segments")
+    @classmethod
+    def _check_segments(cls, segments: tuple[str, ...]) -> tuple[str, ...]:
+        if [segment.lower() for segment in segments] == ["none"]:
+            return ()
+        if len(segments) > MOST_SEGMENTS:
+            raise ValueError(f"{len(segments)} are given, and a session keeps at most {MOST_SEGMENTS}")
+        names = [_name_and_field(segment)[0] for segment in segments]
+        for name, field in map(_name_and_field, segments):
+            parse_mapping(field)
+            if not name or name.startswith(OWN_LABEL) or "=" in name:
+                raise ValueError(f"give {field!r} a name, as NAME={field}")
+            if names.count(name) > 1:
+                raise ValueError(f"two are named {name!r}; name one otherwise, as NAME=FIELD")
+        return segments
 
     @model_validator(mode="after")
     def _check_expressions(self) -> Self:

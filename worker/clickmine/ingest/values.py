@@ -8,13 +8,13 @@ import numpy as np
 from clickmine.ingest.faults import BAD_VALUE, MISSING_FIELD, ROUNDED_ADVICE, Fault
 from clickmine.ingest.fields import RECORD_KEY, Path, is_field, parse_mapping
 from clickmine.ingest.identity import identities
-from clickmine.ingest.rows import Named, Rows
+from clickmine.ingest.rows import Named, Rows, named
 from clickmine.ingest.times import TimeReader, Times
 from clickmine.model.columns import Ids
 from clickmine.model.sessions import NO_TIME
 from clickmine.native.jit import Array
 
-MAX_TEXT = 4096
+MAX_TEXT, MAX_LABEL = 4096, 100
 _FALLBACK_MARK, _PART_MARK = "\x1e", "\x1f"
 _ORDER_BITS = 11  # of each part but the first
 
@@ -68,18 +68,21 @@ class Field:
         """The parts that are there, each from its first field that is. Rows that are not needed get any value."""
         needed = np.ones(rows.count, bool) if needed is None else needed
         parts = [self._named_part(rows, part, needed) for part in self._parts]
-        whole, *others = [part.cleaned(clean) for part in parts] if clean else parts
-        for part in others:
-            pairs, codes = np.unique(whole.codes * len(part.names) + part.codes, return_inverse=True)
-            halves = (divmod(pair, len(part.names)) for pair in pairs.tolist())
-            whole = Named([":".join(filter(None, (whole.names[a], part.names[b]))) or None for a, b in halves], codes)
-        return whole
+        return _joined([part.cleaned(clean) for part in parts] if clean else parts)
 
-    def _named_part(self, rows: Rows, choices: list[_Choice], needed: Array) -> Named:
+    def labels(self, rows: Rows) -> Named:
+        """As `named`, but no value spoils its row: true and false are text, a list is none, and a long text is cut."""
+        whole = _joined([self._named_part(rows, part, np.ones(rows.count, bool), True) for part in self._parts])
+        return whole.cleaned(lambda name: name[:MAX_LABEL])
+
+    def _named_part(self, rows: Rows, choices: list[_Choice], needed: Array, lenient: bool = False) -> Named:
         part = None
         for choice in choices:
             found, wrong = rows.named(choice.path)
-            rows.blame(wrong[needed[wrong]], self._wrong)
+            if not lenient:
+                rows.blame(wrong[needed[wrong]], self._wrong)
+            elif len(wrong):
+                found = named([str(one).lower() if type(one) is bool else one for one in rows.values(choice.path)])[0]
             part = found if part is None else part.replaced(needed, found)
             if None not in part.names or not (needed := needed & part.where(lambda name: name is None)).any():
                 break
@@ -149,6 +152,15 @@ class Field:
             rows.blame(np.flatnonzero(numbers < 0), Fault(BAD_VALUE, f"{self._what} is not a whole number", "order"))
             orders = orders << _ORDER_BITS | numbers
         return orders
+
+
+def _joined(parts: list[Named]) -> Named:
+    whole, *others = parts
+    for part in others:
+        pairs, codes = np.unique(whole.codes * len(part.names) + part.codes, return_inverse=True)
+        halves = (divmod(pair, len(part.names)) for pair in pairs.tolist())
+        whole = Named([":".join(filter(None, (whole.names[a], part.names[b]))) or None for a, b in halves], codes)
+    return whole
 
 
 def _whole_number(text: str | None, most: int) -> int:

@@ -56,6 +56,10 @@ class Texts:
         return cls(*numbered(values))
 
     @classmethod
+    def blank(cls, count: int) -> Self:
+        return cls([""], np.zeros(count, np.int64))
+
+    @classmethod
     def joined(cls, parts: list["Texts"]) -> Self:
         names, merged = numbered(chain.from_iterable(part.names for part in parts))
         starts = accumulate((len(part.names) for part in parts), initial=0)

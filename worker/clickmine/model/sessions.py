@@ -11,14 +11,25 @@ from clickmine.native.jit import Array
 
 DEFAULT_KEY = "all"
 NO_TIME = -(1 << 63)
-NO_PAUSE = -1
+NO_PAUSE, LONGEST_PAUSE = -1, (1 << 31) - 1
 MAX_SESSION_CLICKS = 100_000
+MOST_SEGMENTS = 8
 
 Segments = dict[str, Texts]  # by the segment's name; the text is empty where a row has no value
+Labels = dict[str, Texts]  # the same, with these beside the segments:
+OWN_LABEL = "@"
+GIVEN_PAUSE = "@pause"  # of a click that was part of a whole session, and so has no time of its own
 
 
-def _taken(segments: Segments, rows: Array) -> Segments:
-    return {name: values.take(rows) for name, values in segments.items()}
+def _taken(labels: Labels, rows: Array) -> Labels:
+    return {name: values.take(rows) for name, values in labels.items()}
+
+
+def _joined_labels(parts: list["Clicks"]) -> Labels:
+    return {
+        name: Texts.joined([part.labels.get(name) or Texts.blank(len(part)) for part in parts])
+        for name in dict.fromkeys(name for part in parts for name in part.labels)
+    }
 
 
 @dataclass(slots=True)
@@ -30,6 +41,7 @@ class Clicks:
     arrivals: Array
     sources: Array  # tells input partitions apart, to order clicks that tie
     orders: Array  # the client's own order among clicks of one time; zeros if it has none
+    labels: Labels = field(default_factory=dict)
 
     @classmethod
     def joined(cls, parts: list["Clicks"]) -> Self:
@@ -41,6 +53,7 @@ class Clicks:
             arrivals=np.concatenate([part.arrivals for part in parts]),
             sources=np.concatenate([part.sources for part in parts]),
             orders=np.concatenate([part.orders for part in parts]),
+            labels=_joined_labels(parts),
         )
 
     def __len__(self) -> int:
@@ -54,7 +67,8 @@ class Clicks:
         """A batch for each list of rows."""
         for rows, ids in zip(shares, self.sessions.split(shares), strict=True):
             keys, items = self.keys.take(rows), self.items.take(rows)
-            yield Clicks(keys, ids, items, self.times[rows], self.arrivals[rows], self.sources[rows], self.orders[rows])
+            numbers = self.times[rows], self.arrivals[rows], self.sources[rows], self.orders[rows]
+            yield Clicks(keys, ids, items, *numbers, _taken(self.labels, rows))
 
     def take(self, rows: Array) -> "Clicks":
         return next(self.split([rows]))
@@ -96,9 +110,20 @@ class Sessions:
         return list(map(items.__getitem__, map(slice, [0, *ends], ends)))
 
     def without_repeats(self) -> "Sessions":
-        """Each run of one item as a single click."""
-        starts = self.starts
+        """Each run of one item as its first click."""
         kept = np.diff(self.items.codes, prepend=-1) != 0
-        kept[starts] = True
-        lengths = np.add.reduceat(kept, starts, dtype=np.int64)
-        return Sessions(self.keys, lengths, Texts(self.items.names, self.items.codes[kept]), self.times)
+        kept[self.starts] = True
+        return self.with_clicks(kept)
+
+    def with_clicks(self, kept: Array) -> "Sessions":
+        """Only some clicks, and the sessions that have any. A pause grows by those of the clicks left out before it."""
+        lengths, places = np.add.reduceat(kept, self.starts, dtype=np.int64), np.flatnonzero(kept)
+        rows = np.flatnonzero(lengths)
+        keys, segments = self.keys.take(rows), _taken(self.segments, rows)
+        sessions = Sessions(keys, lengths[rows], self.items.take(places), self.times[rows], segments)
+        if self.pauses is not None:
+            pauses = np.diff(self.pauses.cumsum(dtype=np.int64)[places], prepend=0).clip(max=LONGEST_PAUSE)
+            pauses[np.diff((self.pauses == NO_PAUSE).cumsum()[places], prepend=0) > 0] = NO_PAUSE
+            pauses[sessions.starts] = np.minimum(self.pauses[self.starts[rows]], 0)
+            sessions.pauses = pauses
+        return sessions

@@ -7,7 +7,7 @@ import numpy as np
 
 from clickmine.ingest.files.click_file import ClickFile
 from clickmine.model.columns import Ids, Texts
-from clickmine.model.sessions import NO_TIME, Clicks, Sessions
+from clickmine.model.sessions import GIVEN_PAUSE, NO_PAUSE, NO_TIME, Clicks, Sessions
 from clickmine.pipeline.sessions.open_sessions import OpenSessions
 from clickmine.pipeline.sorting import ClickSorter
 
@@ -24,7 +24,10 @@ def as_clicks(sessions: Sessions, prefix: str, first_number: int) -> Clicks:
         sessions.times[owners],
         np.zeros_like(owners),
     )
-    return Clicks(keys, ids.take(owners), sessions.items, times, times, zeros, zeros)
+    labels = {name: values.take(owners) for name, values in sessions.segments.items()}
+    pauses, codes = np.unique(zeros + NO_PAUSE if sessions.pauses is None else sessions.pauses, return_inverse=True)
+    labels[GIVEN_PAUSE] = Texts(list(map(str, pauses.tolist())), codes)
+    return Clicks(keys, ids.take(owners), sessions.items, times, times, zeros, zeros, labels)
 
 
 def in_time_order(file: ClickFile, prefix: str = _WHOLE_SESSION_MARK) -> Iterator[Sessions | Clicks]:
@@ -66,5 +69,5 @@ def _sessions(file: ClickFile) -> Iterator[Sessions]:
     if closed := timed.close_oldest(len(timed)):
         yield closed.sessions
     if closed := untimed.close_oldest(len(untimed)):
-        closed.sessions.times[:] = NO_TIME
+        closed.sessions.times[:], closed.sessions.pauses = NO_TIME, None
         yield closed.sessions

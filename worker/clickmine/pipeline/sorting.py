@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 BATCH = 1 << 15
 MOST_HELD_BYTES = 256 << 20
-_BYTES_A_CLICK = 56
+_BYTES_A_CLICK, _BYTES_A_NAME = 56, 100
 
 
 class ClickSorter:
@@ -28,6 +28,7 @@ class ClickSorter:
     def add(self, clicks: Clicks) -> None:
         self._held.append(clicks)
         self._held_bytes += _BYTES_A_CLICK * len(clicks) + len(clicks.sessions.text)
+        self._held_bytes += sum(one.codes.nbytes + _BYTES_A_NAME * len(one.names) for one in clicks.labels.values())
         if self._held_bytes > MOST_HELD_BYTES:
             self._spill_held()
 

@@ -34,6 +34,7 @@ def _texts(array: Any) -> Texts:
 class Spill:
     def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
         self._connection, self._count = connection, 0
+        self._columns: dict[str, str] = {}  # by label, whose name is the user's text
         connection.execute(
             "CREATE TABLE clicks (key TEXT, session TEXT, item TEXT, time BIGINT, own BIGINT, place BIGINT)"
         )
@@ -47,6 +48,11 @@ class Spill:
             "own": array_of(clicks.orders),
             "place": array_of(np.arange(self._count, self._count + len(clicks))),
         }
+        for name in clicks.labels.keys() - self._columns.keys():
+            self._columns[name] = f"label{len(self._columns)}"
+            self._connection.execute(f"ALTER TABLE clicks ADD COLUMN {self._columns[name]} TEXT DEFAULT ''")
+        for name, column in self._columns.items():
+            columns[column] = _dictionary_array(clicks.labels.get(name) or Texts.blank(len(clicks)))
         self._connection.from_arrow(pa.table(columns)).insert_into("clicks")
         self._count += len(clicks)
 
@@ -54,7 +60,8 @@ class Spill:
         for batch in self._connection.sql("FROM clicks ORDER BY time, own, place").to_arrow_reader(size):
             times, orders = numbers_of(batch["time"], np.int64), numbers_of(batch["own"], np.int64)
             keys, ids, items = _texts(batch["key"]), ids_of(batch["session"]), _texts(batch["item"])
-            yield Clicks(keys, ids, items, times, times, np.zeros_like(times), orders)
+            labels = {name: _texts(batch[column]) for name, column in self._columns.items()}
+            yield Clicks(keys, ids, items, times, times, np.zeros_like(times), orders, labels)
 
 
 @contextmanager

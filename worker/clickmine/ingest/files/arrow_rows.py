@@ -49,11 +49,11 @@ def locate(settings: InputSettings, header: Sequence[str], name: str) -> dict[Pa
         lacking = [path for path in field.paths if path not in located]
         # A format lists all the fields that may serve. The user's own should each be there.
         is_own = setting in settings.model_fields_set and not (settings.format or settings.envelope)
-        if lacking and (
-            is_own or (len(lacking) == len(field.paths) and settings.format and setting in ("session", "item", "time"))
-        ):
+        is_needed = settings.format and setting in ("session", "item", "time")
+        is_needed = is_needed or (field.setting == "segments" and settings.is_own("segments"))
+        if lacking and (is_own or (len(lacking) == len(field.paths) and is_needed)):
             hint = f"(columns: {', '.join(header)}){did_you_mean(spelt(lacking[0]), header)}"
-            raise ClickmineError(f"{name} has no column {spelt(lacking[0])!r} for --{setting} {hint}")
+            raise ClickmineError(f"{name} has no column {spelt(lacking[0])!r} for --{field.setting} {hint}")
     return located
 
 

@@ -40,6 +40,7 @@ class ClickFile:
 
     def batches(self) -> Iterator[Mapped]:
         self.skipped, pageless, timing, first = Counter(), Counter[str](), Timing(self.on_note), None
+        valueless = set(self.settings.segment_fields if self.settings.is_own("segments") else ())
         for number, source in enumerate(self.sources):
             with opened(source, self.options, self.settings, self.sets_only) as file:
                 if not file.reader or not (own := fit(file.reader, source.name, self.settings)):
@@ -53,7 +54,11 @@ class ClickFile:
                     self._report_faults(mapped, place)
                     self.skipped += mapped.skipped
                     pageless.update(_pageless(mapped, own.settings))
+                    valueless -= {*(mapped.clicks.labels if mapped.clicks else ())}
+                    valueless -= {*(mapped.sessions.segments if mapped.sessions else ())}
                     yield mapped
+        for name in sorted(valueless):
+            self.on_note(f"warning: no row has a value for the segment {name!r}; check --segments")
         for event, count in pageless.items():
             self.on_note(f"warning: {count:,} of the events {event!r} name no page, so they are one item; check --page")
 

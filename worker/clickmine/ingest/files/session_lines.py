@@ -70,6 +70,7 @@ class SessionLines:
         given = [
             name for name in _FIELD_SETTINGS if name in settings.model_fields_set and getattr(settings, name) != "none"
         ]
+        given += ["segments"] * bool(settings.segments)
         given += ["key"] * (settings.key != RECORD_KEY and not settings.key.startswith("="))
         if given and body:
             raise ClickmineError(

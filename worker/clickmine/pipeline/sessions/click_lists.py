@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from clickmine.model.sessions import NO_PAUSE
 from clickmine.native.jit import Array, Record, device, kernel, record, short_kernel, wide
 from clickmine.native.sorting import sorter
 from clickmine.pipeline.sessions.session_table import Table, id_follows, release
@@ -14,6 +15,7 @@ from clickmine.pipeline.sessions.session_table import Table, id_follows, release
 NONE = 0  # click 0 is never used
 GONE = -1  # the item of a closed click
 NEVER = (1 << 63) - 1
+_SECOND, _DAY = 1_000_000, 86_400_000_000
 
 CLICK = record(
     time=np.int64,
@@ -63,6 +65,7 @@ class Closing(NamedTuple):
     sessions: Array  # SESSION
     places: Array  # of their clicks among the open ones, in order
     items: Array
+    pauses: Array
     serials: Array
     spare: Array
     counts: Record
@@ -101,6 +104,36 @@ def compact(lists: Lists, slots: Array) -> None:
         clicks[place].previous, slot.newest = slot.newest, place
 
 
+@short_kernel
+def list_places(clicks: Array, slots: Array, chosen: Array, places: Array) -> None:
+    """Of the chosen slots' clicks."""
+    done = 0
+    for number in chosen:
+        place = slots[number].newest
+        while place != NONE:
+            places[done], done, place = place, done + 1, clicks[place].previous
+
+
+@short_kernel
+def unlink_gone(lists: Lists, table: Table, chosen: Array) -> None:
+    """Take the clicks that are marked as gone out of the chosen slots, whose runs must then be looked at afresh."""
+    clicks = lists.clicks
+    for number in chosen:
+        slot = table.slots[number]
+        place, newer = wide(slot.newest), wide(NONE)
+        while place != NONE:
+            if clicks[place].item_id != GONE:
+                newer = place
+            elif newer == NONE:
+                slot.newest, slot.count = clicks[place].previous, slot.count - 1
+            else:
+                clicks[newer].previous, slot.count = clicks[place].previous, slot.count - 1
+            place = wide(clicks[place].previous)
+        lists.due[number] = -NEVER if slot.count else NEVER
+        if not slot.count:
+            release(table, number)
+
+
 @device
 def _arrived_after(clicks: Array, one: int, other: int) -> bool:
     left, right = clicks[one], clicks[other]
@@ -117,6 +150,12 @@ _sort_by_arrival, _sort_by_time = sorter(_arrived_after), sorter(_happened_after
 
 
 @device
+def _pause(earlier: int, later: int) -> int:
+    """Between whole seconds, so that rounding doesn't add up. Mere dates tell no pause."""
+    return NO_PAUSE if earlier == later and later % _DAY == 0 else later // _SECOND - earlier // _SECOND
+
+
+@device
 def _write_sessions(clicks: Array, slot: Record, run: Array, too_long: bool, gap: int, out: Closing) -> None:
     """A run of arrivals makes one session, or several where its clicks' own times are more than the gap apart."""
     counts, last_arrival = out.counts, clicks[run[-1]].arrival
@@ -128,6 +167,9 @@ def _write_sessions(clicks: Array, slot: Record, run: Array, too_long: bool, gap
             session.slot, session.key, session.first = click.slot, slot.key, counts.clicks + at
             session.arrival, session.too_long = last_arrival, too_long and at == 0
             counts.sessions += 1
+            out.pauses[counts.clicks + at] = 0
+        else:
+            out.pauses[counts.clicks + at] = _pause(clicks[run[at - 1]].time, click.time)
         out.sessions[counts.sessions - 1].end = counts.clicks + at + 1
         out.items[counts.clicks + at], out.serials[counts.clicks + at] = click.item_id, click.serial
         click.item_id = GONE
@@ -185,10 +227,10 @@ _sort_sessions = sorter(_enters_after)
 
 
 @kernel
-def line_up(table: Table, closed: Closing, order: Array, items: Array) -> None:
-    """Sort closed sessions by last arrival, then by id; and write their items in that order."""
+def line_up(table: Table, closed: Closing, order: Array, clicks: Array) -> None:
+    """Sort closed sessions by last arrival, then by id; and list their closed clicks in that order."""
     _sort_sessions(order, closed.spare, _Entering(table, closed.sessions))
     done = 0
     for number in order:
-        for item in closed.items[closed.sessions[number].first : closed.sessions[number].end]:
-            items[done], done = item, done + 1
+        for click in range(closed.sessions[number].first, closed.sessions[number].end):
+            clicks[done], done = click, done + 1

@@ -12,6 +12,7 @@ from clickmine.model.sessions import MAX_SESSION_CLICKS, Clicks, Sessions
 from clickmine.native.byte_strings import SPARE
 from clickmine.native.jit import Array, with_room, zeroed
 from clickmine.pipeline.sessions import click_lists
+from clickmine.pipeline.sessions.click_labels import ClickLabels
 from clickmine.pipeline.sessions.click_lists import CLICK, GONE, NEVER, POOL, Closing, Limits, Lists, NewClicks
 from clickmine.pipeline.sessions.session_table import NO_SLOT, SIZES, SLOT, Table, find_slots, refill
 
@@ -37,6 +38,7 @@ class OpenSessions:
     def __init__(self, gap: int) -> None:
         self._limits = Limits(gap, MAX_SESSION_CLICKS)
         self._keys, self._items = Vocabulary(), Vocabulary()
+        self._labels = ClickLabels()
         self._lists = Lists(np.zeros(1, CLICK), np.zeros(0, np.int64), zeroed(POOL))
         self._table = Table(np.zeros(0, SLOT), np.zeros(0, np.int32), np.zeros(0, np.uint8), zeroed(SIZES))
         # Clients choose the ids, and must not be able to choose their chains.
@@ -62,6 +64,7 @@ class OpenSessions:
         find_slots(self._table, keys, clicks.sessions.padded(), clicks.sessions.lengths, slots)
         new = NewClicks(slots, items, clicks.times, clicks.arrivals, clicks.sources, clicks.orders)
         click_lists.link(self._lists, self._table.slots, self._limits, new)
+        self._labels.write(first, first + len(clicks), clicks.labels)
         if serials is not None:
             self._lists.clicks["serial"][first : first + len(clicks)] = serials
 
@@ -86,6 +89,9 @@ class OpenSessions:
 
     def _compact(self) -> None:
         if self._lists.pool.last_used > self.click_count:
+            if self._labels:
+                used = self._lists.clicks[: self._lists.pool.last_used + 1]
+                self._labels.move_to_front(np.flatnonzero(used["item_id"] != GONE))
             click_lists.compact(self._lists, self._table.slots)
 
     def continue_from(self, serial: int) -> None:
@@ -112,37 +118,50 @@ class OpenSessions:
             sessions=np.empty(room, click_lists.SESSION),
             places=np.empty(room, np.int64),
             items=np.empty(room, np.int64),
+            pauses=np.empty(room, np.int64),
             serials=np.empty(room, np.int64),
             spare=np.empty(room, np.int64),
             counts=zeroed(click_lists.CLOSED_COUNTS),
         )
         click_lists.close(self._lists, self._table, chosen, before, self._limits, out)
-        if not out.counts.sessions:
-            return None
-        order, items = np.arange(out.counts.sessions), np.empty(out.counts.clicks, np.int64)
-        click_lists.line_up(self._table, out, order, items)
-        closed = out.sessions.take(order)
+        return self._lined_up(out) if out.counts.sessions else None
+
+    def _lined_up(self, out: Closing) -> Closed:
+        order, clicks = np.arange(out.counts.sessions), np.empty(out.counts.clicks, np.int64)
+        click_lists.line_up(self._table, out, order, clicks)
+        closed, items = out.sessions.take(order), _texts(self._items, out.items.take(clicks))
         lengths, arrivals = closed["end"] - closed["first"], closed["arrival"].copy()
-        sessions = Sessions(_texts(self._keys, closed["key"]), lengths, _texts(self._items, items), arrivals)
-        return Closed(sessions, out.serials[: len(items)], int(closed["too_long"].sum()))
+        sessions = Sessions(_texts(self._keys, closed["key"]), lengths, items, arrivals, pauses=out.pauses.take(clicks))
+        if self._labels:
+            places = out.places.take(clicks)
+            sessions.segments = self._labels.segments_of(places, sessions.starts)
+            sessions.pauses = self._labels.with_given_pauses(places, out.pauses.take(clicks))
+            self._labels.forget(places)
+        return Closed(sessions, out.serials[: len(clicks)], int(closed["too_long"].sum()))
 
     def renumbered_clicks(self) -> Iterator[Clicks]:
         """All the clicks, whose serials start again from 0."""
         self._compact()
         self.continue_from(self.click_count)
-        clicks = self._lists.clicks[1 : self.click_count + 1]
-        clicks["serial"] = np.arange(len(clicks))
+        self._lists.clicks["serial"][1 : self.click_count + 1] = np.arange(self.click_count)
         # Small batches fit the processor's cache, but each repeats its names.
         size = min(_LEAST_BATCH + 16 * (len(self._keys) + len(self._items)), _MOST_BATCH)
-        for start in range(0, len(clicks), size):
-            part = clicks[start : start + size]
-            slots = self._table.slots.take(part["slot"])
-            yield Clicks(
-                keys=_texts(self._keys, slots["key"]),
-                sessions=Ids.gathered(self._table.text, slots["start"].copy(), slots["length"].astype(np.int64)),
-                items=_texts(self._items, part["item_id"]),
-                times=part["time"].copy(),
-                arrivals=part["arrival"].copy(),
-                sources=part["source"].astype(np.int64),
-                orders=part["order"].copy(),
-            )
+        for start in range(1, self.click_count + 1, size):
+            yield self._clicks_at(slice(start, min(start + size, self.click_count + 1)))
+
+    def _ids_of(self, slots: Array) -> Ids:
+        return Ids.gathered(self._table.text, slots["start"].copy(), slots["length"].astype(np.int64))
+
+    def _clicks_at(self, places: Array | slice) -> Clicks:
+        part = self._lists.clicks[places]
+        slots = self._table.slots.take(part["slot"])
+        return Clicks(
+            keys=_texts(self._keys, slots["key"]),
+            sessions=self._ids_of(slots),
+            items=_texts(self._items, part["item_id"]),
+            times=part["time"].copy(),
+            arrivals=part["arrival"].copy(),
+            sources=part["source"].astype(np.int64),
+            orders=part["order"].copy(),
+            labels=self._labels.at(places),
+        )

@@ -1,0 +1,55 @@
+"""The labels of open clicks, such as their segments' values."""
+
+import numpy as np
+
+from clickmine.mining.vocabulary import Vocabulary
+from clickmine.model.columns import Texts, compacted
+from clickmine.model.sessions import GIVEN_PAUSE, OWN_LABEL, Labels, Segments
+from clickmine.native.jit import Array, with_room
+
+
+class LabelColumn:
+    def __init__(self) -> None:
+        self.values = Vocabulary()
+        self.values.keep("")  # as 0
+        self.codes = np.zeros(0, np.uint32)  # by a click's place
+
+    def texts(self, codes: Array) -> Texts:
+        return Texts(*compacted(self.values.names, codes.astype(np.int64)))
+
+
+class ClickLabels(dict[str, LabelColumn]):
+    def write(self, first: int, end: int, labels: Labels) -> None:
+        self.update({name: LabelColumn() for name in labels if name not in self})
+        for name, column in self.items():
+            if column.values.overgrown:
+                column.values.keep_only(column.codes[:first])
+            column.codes, values = with_room(column.codes, end), labels.get(name)
+            column.codes[first:end] = column.values.encode(values.names).take(values.codes) if values else 0
+
+    def move_to_front(self, places: Array) -> None:
+        for column in self.values():
+            column.codes[: len(places)] = column.codes[places]
+
+    def forget(self, places: Array) -> None:
+        for column in self.values():
+            column.codes[places] = 0
+
+    def at(self, places: Array | slice) -> Labels:
+        return {name: column.texts(column.codes[places]) for name, column in self.items()}
+
+    def segments_of(self, places: Array, starts: Array) -> Segments:
+        """The first value of each segment, for the sessions that start at some of these clicks."""
+        segments = {}
+        for name, column in self.items():
+            if not name.startswith(OWN_LABEL):
+                codes = np.append(column.codes[places], 0)
+                rows = np.where(codes, np.arange(len(codes)), len(places))
+                segments[name] = column.texts(codes[np.minimum.reduceat(rows, starts)])
+        return segments
+
+    def with_given_pauses(self, places: Array, pauses: Array) -> Array:
+        if not (column := self.get(GIVEN_PAUSE)):
+            return pauses
+        given = np.array([int(text or 0) for text in column.values.names])
+        return np.where(codes := column.codes[places], given[codes], pauses)
