@@ -38,6 +38,7 @@ RIGHT = {
     "snowplow-enriched.tsv": ({"format": "snowplow"}, PAGES),
     "snowplow-mobile.jsonl": ({"format": "snowplow"}, NAMES),
     "segment-track-path.jsonl": ({"format": "segment"}, NAMES),
+    "segment-server-side.jsonl": ({"format": "segment"}, [["/home", "/cart", "Order Completed"]] * 3),
     "connect-envelope.jsonl": ({}, NAMES),
     "connect-envelope-segment.jsonl": ({"format": "segment"}, PAGES),
     "debezium.jsonl": ({}, NAMES),

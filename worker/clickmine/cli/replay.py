@@ -25,7 +25,8 @@ def _single_clicks(source: ClickFile) -> Iterator[Record]:
     # Ids sort in file order, and differ from those of an earlier replay whose sessions are still open.
     run, number = uuid.uuid4().hex[:6], 0
     for batch in in_time_order(source, f"{run}-timed-"):
-        yield from click_records(batch if isinstance(batch, Clicks) else as_clicks(batch, f"{run}-", number))
+        clicks = batch if isinstance(batch, Clicks) else as_clicks(batch, f"{run}-", number)
+        yield from click_records(clicks.take((~clicks.itemless).nonzero()[0]))
         number += len(batch)
 
 

@@ -9,15 +9,25 @@ import numpy as np
 
 from clickmine.ingest.faults import BAD_VALUE, EMPTY_SESSION, FILTERED, NO_ID, NO_INSERT, SKIPS, TOO_LARGE, Fault
 from clickmine.ingest.fields import Path
-from clickmine.ingest.formats import ENVELOPES, NO_INSERTS
+from clickmine.ingest.formats import ENVELOPES, IDENTIFY_EVENTS, NO_INSERTS
 from clickmine.ingest.rows import NO_ROWS, Named, Rows, Text, named
 from clickmine.ingest.settings import InputSettings
 from clickmine.ingest.shaping import Shaper
 from clickmine.ingest.times import TimeReader
 from clickmine.ingest.urls import has_route, path_of, without_url_details
 from clickmine.ingest.values import MAX_TEXT, Field
-from clickmine.model.columns import Texts, lengths_of, numbered
-from clickmine.model.sessions import DEFAULT_KEY, MAX_SESSION_CLICKS, NO_TIME, Clicks, Segments, Sessions
+from clickmine.model.columns import Ids, Texts, lengths_of, numbered
+from clickmine.model.sessions import (
+    DEFAULT_KEY,
+    MAX_SESSION_CLICKS,
+    NO_TIME,
+    STRAY,
+    USER_LABEL,
+    Clicks,
+    Labels,
+    Segments,
+    Sessions,
+)
 from clickmine.native.jit import Array
 
 
@@ -28,6 +38,13 @@ class Mapped(NamedTuple):
     session_rows: Array
     faults: dict[int, Fault]
     skipped: Counter[str]  # by a cause of SKIPS
+
+
+class _Identities(NamedTuple):
+    sessions: Ids  # a stray's is made of its user's
+    had_placeholder: Array
+    labels: Labels
+    shows_user: Array  # whether a row has both a session id and a user
 
 
 class _Batch:
@@ -145,11 +162,23 @@ class Mapper:
             names = [self._shaper.shape(name) if name and len(name) <= MAX_TEXT else None for name in names]
         return _merged([name or "" for name in names], items.codes)
 
+    def _identities(self, rows: Rows) -> _Identities:
+        session, user = self.fields["session"], self.fields.get("user")
+        ids, had_placeholder, is_own = session.ids(rows, user.paths if user else ())
+        users = user.each_id(rows) if user else []
+        labels = {f"{USER_LABEL}{kind}": Texts.of(one.values()) for kind, one in enumerate(users) if one.text}
+        has_user = np.any([np.zeros(rows.count, bool), *(one.lengths > 0 for one in users)], axis=0)
+        if (strays := has_user & ~is_own).any():
+            ids, labels[STRAY] = session.with_last_resorts(ids, users), Texts(["", "yes"], strays.astype(np.int64))
+        return _Identities(ids, had_placeholder, labels, has_user & is_own)
+
     def _add_clicks(self, batch: _Batch, itemless: Array, items: Named) -> None:
         rows, zeros = batch.rows, np.zeros(batch.rows.count, np.int64)
-        ids, had_placeholder = self.fields["session"].ids(rows)
+        ids, had_placeholder, labels, shows_user = self._identities(rows)
         orders = self.fields["order"].orders(rows) if "order" in self.fields else zeros
-        clicks = Clicks(batch.keys, ids, self._shaped(items), batch.times, batch.times, zeros, orders, batch.segments)
+        clicks = Clicks(
+            batch.keys, ids, self._shaped(items), batch.times, batch.times, zeros, orders, batch.segments | labels
+        )
         rows.blame(_overlong(items), _too_long("item"))
         if ids.lengths.all() and ids.lengths.max() <= MAX_TEXT and all(clicks.items.names) and not rows.faults:
             batch.mapped = batch.mapped._replace(clicks=clicks, click_rows=np.arange(rows.count))
@@ -161,8 +190,10 @@ class Mapper:
         rows.blame(np.flatnonzero(kept & (ids.lengths > MAX_TEXT)), _too_long("session id"))
         is_click = np.ones(rows.count, bool)
         is_click[itemless] = is_click[list(rows.faults)] = False
+        batch.mapped.skipped[FILTERED] += int(np.count_nonzero(is_click & ~kept))
+        # A login's event is no item, but may be the only one that names the session's user.
+        kept |= shows_user & items.where(IDENTIFY_EVENTS.__contains__) & (ids.lengths <= MAX_TEXT)
         good = np.flatnonzero(is_click & kept)
-        batch.mapped.skipped[FILTERED] += int(np.count_nonzero(is_click)) - len(good)
         batch.mapped = batch.mapped._replace(clicks=clicks.take(good) or None, click_rows=good)
 
     def _add_listed_sessions(self, batch: _Batch, session_rows: list[int], whole: list[Any]) -> None:

@@ -41,6 +41,7 @@ class InputSettings(Settings):
     )
     key: str = Field("@key", description="Field of the mining key, or @key, @partition or =CONSTANT.")
     session: str = Field("session", description="Field of the session's id, or of a user's.")
+    user: str | None = Field(None, description="Field of the user, whose session a click without an id joins; or none.")
     item: str = Field("item", description="Field of the item.")
     time: str = Field("ts", description="Field of the click's time, or none.")
     order: str | None = Field(None, description="Up to three whole numbers, as a+b, that order clicks of one time.")
@@ -68,6 +69,7 @@ class InputSettings(Settings):
     def mappings(self) -> dict[str, str]:
         """By setting: those that are in use."""
         names = ["key", "session", "item", "page", "order", *["time"] * (self.time.lower() != "none")]
+        names += ["user"] * (str(self.user).lower() != "none")
         # Events with an item field of their own may use `items` for something else, such as a cart.
         names += ["items"] * ("items" in self.model_fields_set or self.item == "item")
         return {name: text for name in names if (text := getattr(self, name))}
@@ -98,7 +100,7 @@ class InputSettings(Settings):
             given = given | {"drop": (*ready["drop"], *given["drop"])}
         return ready | given
 
-    @field_validator("key", "session", "item", "time", "items", "page", "order")
+    @field_validator("key", "session", "user", "item", "time", "items", "page", "order")
     @classmethod
     def _check_mapping(cls, mapping: str | None) -> str | None:
         if mapping is not None:

@@ -1,6 +1,8 @@
 """What a field mapping gives for each row: its fallbacks tried, and its parts joined."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
+from itertools import groupby
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,6 +29,7 @@ class _Choice(NamedTuple):
 class SessionIds(NamedTuple):
     ids: Ids  # empty where there is none
     had_placeholder: Array
+    is_own: Array  # whether some part of it comes from a field that is not the user's
 
 
 class Field:
@@ -93,17 +96,18 @@ class Field:
         """Each field after the first, of a mapping that joins none."""
         return (rows.named(choice.path).column for choice in self._parts[0][1:] if len(self._parts) == 1)
 
-    def ids(self, rows: Rows) -> SessionIds:
+    def ids(self, rows: Rows, users: Collection[Path] = ()) -> SessionIds:
         """A later part, such as a visit's number, means nothing without the first."""
-        first, *later = (self._id_part(rows, part) for part in self._parts)
-        columns = [first.ids]
+        first, *later = (self._id_part(rows, part, users) for part in self._parts)
+        columns, is_own = [first.ids], first.is_own
         for part in later:
             counts = (first.ids.lengths > 0) & (part.ids.lengths > 0)
             columns += [_marks(_PART_MARK, counts), part.ids.only(counts)]
-        return first._replace(ids=Ids.side_by_side(columns))
+            is_own = is_own | counts & part.is_own
+        return SessionIds(Ids.side_by_side(columns), first.had_placeholder, is_own)
 
-    def _id_part(self, rows: Rows, choices: list[_Choice]) -> SessionIds:
-        lacking, had_placeholder = np.ones(rows.count, bool), np.zeros(rows.count, bool)
+    def _id_part(self, rows: Rows, choices: list[_Choice], users: Collection[Path]) -> SessionIds:
+        lacking, had_placeholder, is_own = np.ones(rows.count, bool), *np.zeros((2, rows.count), bool)
         columns: list[Ids] = []
         for choice in choices:
             raw, wrong = rows.ids(choice.path)
@@ -111,13 +115,35 @@ class Field:
             rows.blame(wrong[lacking[wrong]], self._wrong)
             rows.blame(rounded[lacking[rounded]], Fault(BAD_VALUE, f"{self._what} {ROUNDED_ADVICE}"))
             had_placeholder[placeholders], taken = True, lacking & (ids.lengths > 0)
+            if choice.path not in users:
+                is_own |= taken
             if not columns:
                 columns.append(ids)
             elif taken.any():  # marked, since user 7 is not session 7
                 columns += [_marks(_FALLBACK_MARK * choice.number, taken), ids.only(taken)]
             if not (lacking := lacking & ~taken).any():
                 break
-        return SessionIds(Ids.side_by_side(columns), had_placeholder)
+        return SessionIds(Ids.side_by_side(columns), had_placeholder, is_own)
+
+    def each_id(self, rows: Rows) -> list[Ids]:
+        """A column for each fallback, with all its values. One that can't be an id spoils no row, and is none."""
+        faults, rows.faults, columns = rows.faults, {}, []
+        for _, fallback in groupby(self._parts[0], attrgetter("number")):
+            first = [choice._replace(number=0) for choice in fallback]
+            parts = [self._id_part(rows, choices, ()).ids for choices in (first, *self._parts[1:])]
+            usable = np.all([(part.lengths > 0) & (part.lengths <= MAX_TEXT) for part in parts], axis=0)
+            usable[list(rows.faults)], rows.faults = False, {}
+            marked = [piece for part in parts for piece in (_marks(_PART_MARK, usable), part.only(usable))]
+            columns.append(Ids.side_by_side(marked[1:]))
+        rows.faults = faults
+        return columns
+
+    def with_last_resorts(self, ids: Ids, others: list[Ids]) -> Ids:
+        """Ids of this field, with other columns as further fallbacks."""
+        for number, other in enumerate(others, self._parts[0][-1].number + 1):
+            if (taken := (ids.lengths == 0) & (other.lengths > 0)).any():
+                ids = Ids.side_by_side([ids, _marks(_FALLBACK_MARK * number, taken), other.only(taken)])
+        return ids
 
     def times(self, rows: Rows, reader: TimeReader) -> Array:
         """NO_TIME where there is none. Parts are joined by a space, as a date and a time of day are."""

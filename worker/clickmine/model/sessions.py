@@ -19,6 +19,8 @@ Segments = dict[str, Texts]  # by the segment's name; the text is empty where a 
 Labels = dict[str, Texts]  # the same, with these beside the segments:
 OWN_LABEL = "@"
 GIVEN_PAUSE = "@pause"  # of a click that was part of a whole session, and so has no time of its own
+USER_LABEL = "@user"  # followed by a number, since a user may have several kinds of id
+STRAY = "@stray"  # has a value where a click has a user and no session id, and may yet join a session
 
 
 def _taken(labels: Labels, rows: Array) -> Labels:
@@ -61,7 +63,12 @@ class Clicks:
 
     @property
     def click_count(self) -> int:
-        return len(self)
+        return len(self) - (int(self.itemless.sum()) if "" in self.items.names else 0)
+
+    @property
+    def itemless(self) -> Array:
+        """The rows that only tell whose session it is."""
+        return self.items.values() == ""
 
     def split(self, shares: list[Array]) -> Iterator["Clicks"]:
         """A batch for each list of rows."""

@@ -51,7 +51,7 @@ def in_time_order(file: ClickFile, prefix: str = _WHOLE_SESSION_MARK) -> Iterato
 
 
 def sessions_of(file: ClickFile) -> Iterator[Sessions]:
-    for sessions in _sessions(file):
+    for sessions in filter(None, _sessions(file)):
         yield sessions.without_repeats() if file.settings.collapse_repeats else sessions
 
 

@@ -9,7 +9,7 @@ from clickmine.mining.itemsets.index import MOST_BITMAPS
 from clickmine.mining.sequences.tree import Tree
 from clickmine.model.columns import Ids, Texts
 from clickmine.model.mining_settings import MiningSettings
-from clickmine.model.sessions import Clicks
+from clickmine.model.sessions import STRAY, USER_LABEL, Clicks
 from clickmine.pipeline.outbox import Outbox
 from clickmine.pipeline.route import Records, Router
 from clickmine.pipeline.sessions.open_sessions import OpenSessions
@@ -26,7 +26,8 @@ def _warm_up_sessions() -> None:
     records = Records([{"session": "s", "item": "a", "ts": 1}] * 2, [None] * 2, zeros, [("", 0)], zeros)
     router.route(records, 0, outbox)
     router.flush({}, 0, outbox)
-    waiting.add(Clicks(Texts.of("kk"), Ids.of(["1", "2"]), Texts.of("ab"), zeros, zeros, zeros, zeros))
+    labels = {USER_LABEL: Texts.of("uu"), STRAY: Texts.of(["", "yes"])}
+    waiting.add(Clicks(Texts.of("kk"), Ids.of(["1", "2"]), Texts.of("ab"), zeros, zeros, zeros, zeros, labels))
     waiting.close_oldest(1)
     list(waiting.renumbered_clicks())
 

@@ -17,7 +17,7 @@ from clickmine.model.errors import ClickmineError
 _COMMENT = re.compile(r"[%#](\s|$)|@(CONVERTED_FROM_TEXT|ITEM=|NAME=)")
 _SPMF_NAME = re.compile(r"@ITEM=(\d+)=(.+)")
 _OTHER_SPMF = re.compile(r"[\d ]+:\d+:[\d ]+$|<\d+> .* -1|\d+\[\d+] .*-1")
-_FIELD_SETTINGS = ("format", "envelope", "session", "item", "time", "items", "page", "order")
+_FIELD_SETTINGS = ("user", "format", "envelope", "session", "item", "time", "items", "page", "order")
 
 
 def _is_comment(line: str) -> bool:

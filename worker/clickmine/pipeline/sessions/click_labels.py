@@ -4,32 +4,35 @@ import numpy as np
 
 from clickmine.mining.vocabulary import Vocabulary
 from clickmine.model.columns import Texts, compacted
-from clickmine.model.sessions import GIVEN_PAUSE, OWN_LABEL, Labels, Segments
-from clickmine.native.jit import Array, with_room
+from clickmine.model.sessions import GIVEN_PAUSE, OWN_LABEL, STRAY, USER_LABEL, Labels, Segments
+from clickmine.native.jit import Array
 
 
 class LabelColumn:
     def __init__(self) -> None:
         self.values = Vocabulary()
         self.values.keep("")  # as 0
-        self.codes = np.zeros(0, np.uint32)  # by a click's place
+        self.codes = np.zeros(0, np.uint32)  # by a click's place; 0 where there is no open click
 
     def texts(self, codes: Array) -> Texts:
         return Texts(*compacted(self.values.names, codes.astype(np.int64)))
 
 
 class ClickLabels(dict[str, LabelColumn]):
-    def write(self, first: int, end: int, labels: Labels) -> None:
+    def write(self, first: int, end: int, labels: Labels, room: int) -> None:
         self.update({name: LabelColumn() for name in labels if name not in self})
         for name, column in self.items():
             if column.values.overgrown:
                 column.values.keep_only(column.codes[:first])
-            column.codes, values = with_room(column.codes, end), labels.get(name)
+            if len(column.codes) < room:
+                column.codes = np.pad(column.codes, (0, room - len(column.codes)))
+            values = labels.get(name)
             column.codes[first:end] = column.values.encode(values.names).take(values.codes) if values else 0
 
     def move_to_front(self, places: Array) -> None:
         for column in self.values():
             column.codes[: len(places)] = column.codes[places]
+            column.codes[len(places) :] = 0
 
     def forget(self, places: Array) -> None:
         for column in self.values():
@@ -37,6 +40,24 @@ class ClickLabels(dict[str, LabelColumn]):
 
     def at(self, places: Array | slice) -> Labels:
         return {name: column.texts(column.codes[places]) for name, column in self.items()}
+
+    def strays(self) -> Array:
+        return np.flatnonzero(self[STRAY].codes) if STRAY in self else np.zeros(0, np.int64)
+
+    def sightings(self, strays: Array) -> Array:
+        """The places of the clicks with a session id that have the user of one of these."""
+        found = np.zeros(len(self[STRAY].codes), bool)
+        for column in (column for name, column in self.items() if name.startswith(USER_LABEL)):
+            wanted = np.zeros(len(column.values.names), bool)
+            wanted[column.codes[strays]], wanted[0] = True, False
+            found |= wanted.take(column.codes)
+        return np.flatnonzero(found & (self[STRAY].codes == 0))
+
+    def settle(self, strays: Array) -> None:
+        """They are ordinary clicks from now on, and show no later stray the way."""
+        for name, column in self.items():
+            if name == STRAY or name.startswith(USER_LABEL):
+                column.codes[strays] = 0
 
     def segments_of(self, places: Array, starts: Array) -> Segments:
         """The first value of each segment, for the sessions that start at some of these clicks."""

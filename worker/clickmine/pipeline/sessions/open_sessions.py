@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -15,12 +16,13 @@ from clickmine.pipeline.sessions import click_lists
 from clickmine.pipeline.sessions.click_labels import ClickLabels
 from clickmine.pipeline.sessions.click_lists import CLICK, GONE, NEVER, POOL, Closing, Limits, Lists, NewClicks
 from clickmine.pipeline.sessions.session_table import NO_SLOT, SIZES, SLOT, Table, find_slots, refill
+from clickmine.pipeline.sessions.visitors import homes_of
 
 _LEAST_BATCH, _MOST_BATCH = 1 << 14, 1 << 20
 
 
 class Closed(NamedTuple):
-    sessions: Sessions
+    sessions: Sessions  # there may be none, since a click need have no item
     serials: Array  # of their clicks
     too_long: int
 
@@ -64,7 +66,7 @@ class OpenSessions:
         find_slots(self._table, keys, clicks.sessions.padded(), clicks.sessions.lengths, slots)
         new = NewClicks(slots, items, clicks.times, clicks.arrivals, clicks.sources, clicks.orders)
         click_lists.link(self._lists, self._table.slots, self._limits, new)
-        self._labels.write(first, first + len(clicks), clicks.labels)
+        self._labels.write(first, first + len(clicks), clicks.labels, len(self._lists.clicks))
         if serials is not None:
             self._lists.clicks["serial"][first : first + len(clicks)] = serials
 
@@ -99,12 +101,39 @@ class OpenSessions:
 
     def close_ended(self, watermark: int) -> Closed | None:
         """Close each session whose last arrival is more than the gap before the watermark."""
+        self._join_strays(watermark)
         before = watermark - self._limits.gap
         return self._close(np.flatnonzero(self._due() < before), before)
 
     def close_oldest(self, count: int) -> Closed | None:
+        self._join_strays(NEVER)
         count = min(count, len(self))
         return self._close(np.argpartition(self._due(), count - 1)[:count], NEVER) if count else None
+
+    def _join_strays(self, watermark: int) -> None:
+        """Move each stray from under its user's id to its session, once all that arrived before it is here.
+
+        The journal needs no word of it: a restored stray finds the same session again.
+        """
+        strays = self._labels.strays()
+        if not len(strays := strays[self._lists.clicks["arrival"][strays] < watermark]):
+            return
+        homes = {}
+        if len(slots := np.unique(self._lists.clicks["slot"][self._labels.sightings(strays)])):
+            others = np.empty(self._table.slots["count"][slots].sum(), np.int64)
+            click_lists.list_places(self._lists.clicks, self._table.slots, slots, others)
+            homes = homes_of(self._clicks_at(strays), self._clicks_at(others), self._limits.gap)
+        self._labels.settle(strays)
+        if rows := sorted(homes):
+            self._move(strays[rows], Ids.of([homes[row] for row in rows]))
+
+    def _move(self, places: Array, sessions: Ids) -> None:
+        clicks, old, pool = self._clicks_at(places), self._lists.clicks[places], self._lists.pool
+        self._lists.clicks["item_id"][places] = GONE
+        self._labels.forget(places)
+        click_lists.unlink_gone(self._lists, self._table, np.unique(old["slot"]))
+        pool.open, pool.next_serial = pool.open - len(places), pool.next_serial - len(places)
+        self.add(replace(clicks, sessions=sessions), old["serial"])
 
     def _due(self) -> Array:
         return self._lists.due[: self._table.sizes.slots]
@@ -137,6 +166,8 @@ class OpenSessions:
             sessions.segments = self._labels.segments_of(places, sessions.starts)
             sessions.pauses = self._labels.with_given_pauses(places, out.pauses.take(clicks))
             self._labels.forget(places)
+        if "" in items.names:
+            sessions = sessions.with_clicks(items.codes != items.names.index(""))
         return Closed(sessions, out.serials[: len(clicks)], int(closed["too_long"].sum()))
 
     def renumbered_clicks(self) -> Iterator[Clicks]:
