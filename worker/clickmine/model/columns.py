@@ -127,9 +127,12 @@ class Ids:
     def padded(self) -> Array:
         return np.frombuffer(bytearray().join((self.text, SPARE)), np.uint8)
 
-    def values(self) -> list[str]:
+    def encoded(self) -> Iterator[bytes]:
         ends = self.lengths.cumsum().tolist()
-        return list(map(bytes.decode, map(self.text.__getitem__, map(slice, [0, *ends], ends))))
+        return map(self.text.__getitem__, map(slice, [0, *ends], ends))
+
+    def values(self) -> list[str]:
+        return list(map(bytes.decode, self.encoded()))
 
     def split(self, shares: list[Array]) -> Iterator["Ids"]:
         text, starts = self.padded(), self.lengths.cumsum() - self.lengths

@@ -118,14 +118,14 @@ class OpenSessions:
         strays = self._labels.strays()
         if not len(strays := strays[self._lists.clicks["arrival"][strays] < watermark]):
             return
-        homes = {}
-        if len(slots := np.unique(self._lists.clicks["slot"][self._labels.sightings(strays)])):
-            others = np.empty(self._table.slots["count"][slots].sum(), np.int64)
-            click_lists.list_places(self._lists.clicks, self._table.slots, slots, others)
-            homes = homes_of(self._clicks_at(strays), self._clicks_at(others), self._limits.gap)
+        slots = np.unique(self._lists.clicks["slot"][self._labels.sightings(strays)])
+        places = np.empty(self._table.slots["count"][slots].sum(), np.int64)
+        click_lists.list_places(self._lists.clicks, self._table.slots, slots, places)
+        others = self._clicks_at(places)
+        homes = homes_of(self._clicks_at(strays), others, self._limits.gap) if others else {}
         self._labels.settle(strays)
         if rows := sorted(homes):
-            self._move(strays[rows], Ids.of([homes[row] for row in rows]))
+            self._move(strays[rows], others.sessions.take(np.array([homes[row] for row in rows])))
 
     def _move(self, places: Array, sessions: Ids) -> None:
         clicks, old, pool = self._clicks_at(places), self._lists.clicks[places], self._lists.pool

@@ -12,7 +12,7 @@ class _Click(NamedTuple):
     arrival: int
     time: int
     is_stray: bool
-    session: str
+    session: bytes
     key: str
     users: list[tuple[str, str]]  # each of its ids, with the label that tells their kinds apart
     row: int
@@ -22,7 +22,7 @@ class _Click(NamedTuple):
 class _Run:
     """A session's arrivals so far, none more than the gap from the next."""
 
-    session: str
+    row: int  # of its first click
     last_arrival: int
     first_time: int
     last_time: int
@@ -38,31 +38,31 @@ class _Run:
 
 def _listed(clicks: Clicks, are_strays: bool) -> list[_Click]:
     ids = {name: clicks.labels[name].values().tolist() for name in sorted(clicks.labels) if name.startswith(USER_LABEL)}
-    columns = clicks.arrivals.tolist(), clicks.times.tolist(), clicks.sessions.values(), clicks.keys.values().tolist()
+    columns = clicks.arrivals.tolist(), clicks.times.tolist(), clicks.sessions.encoded(), clicks.keys.values().tolist()
     return [
         _Click(arrival, time, are_strays, session, key, [(kind, ids[kind][row]) for kind in ids if ids[kind][row]], row)
         for row, (arrival, time, session, key) in enumerate(zip(*columns, strict=True))
     ]
 
 
-def homes_of(strays: Clicks, others: Clicks, gap: int) -> dict[int, str]:
-    """By a stray's row: the id of the session, open at its arrival, in which its user was last seen.
+def homes_of(strays: Clicks, others: Clicks, gap: int) -> dict[int, int]:
+    """By a stray's row: that of a click of the session, open at its arrival, in which its user was last seen.
 
     `others` are all the clicks of the sessions in which the strays' users occur.
     """
-    homes: dict[int, str] = {}
-    runs: dict[tuple[str, str], _Run] = {}  # by key and session id
+    homes: dict[int, int] = {}
+    runs: dict[tuple[str, bytes], _Run] = {}  # by key and session id
     seen: dict[tuple[str, tuple[str, str]], dict[_Run, None]] = {}  # by key and user, the latest last
     for click in sorted(_listed(strays, True) + _listed(others, False)):
         if click.is_stray:
             choices = (run for user in click.users for run in reversed(seen.get((click.key, user), {})))
             if run := next((run for run in choices if run.is_open_to(click, gap)), None):
                 run.take_in(click)
-                homes[click.row] = run.session
+                homes[click.row] = run.row
             continue
         run = runs.get((click.key, click.session))
         if not run or click.arrival - run.last_arrival > gap:
-            run = runs[click.key, click.session] = _Run(click.session, click.arrival, click.time, click.time)
+            run = runs[click.key, click.session] = _Run(click.row, click.arrival, click.time, click.time)
         run.take_in(click)
         for user in click.users:
             own = seen.setdefault((click.key, user), {})
