@@ -91,7 +91,7 @@ def write_note(app, note):
     ("harm", "message"),
     [
         (lambda app: write_head(app, b"\1junk"), ["is damaged", "clickmine reset"]),
-        (lambda app: write_head(app, b"\2junk"), ["format version 2", "run the release that wrote it"]),
+        (lambda app: write_head(app, b"\3junk"), ["format version 3", "run the release that wrote it"]),
         (lambda app: write_head(app, b"\1" + msgspec.msgpack.encode([2] * 8)), ["a field", "run the release"]),
         (lambda app: write_note(app, '{"version": 1, "clock": 0, "more": 1}'), ["a field", "upgrade clickmine"]),
         (empty_the_state, ["state was lost", "clickmine reset"]),

@@ -18,7 +18,9 @@ from msgspec.msgpack import decode, encode
 from clickmine import Miner
 from clickmine.analysis.sections import read_snapshot
 from clickmine.ingest.shop import shop_sessions
+from clickmine.model.columns import Texts
 from clickmine.model.mining_settings import MiningSettings
+from clickmine.model.sessions import STRAY, USER_LABEL
 from clickmine.pipeline.formats import codec, shuffle
 from clickmine.pipeline.formats.codec import FormatError, NewerFormat
 from clickmine.pipeline.formats.offset_note import OffsetNote
@@ -98,6 +100,8 @@ def test_version_1_opens_whole():
     assert {key: miner.window.total for key, miner in driver.task.state.windows.miners.items()} == VERSION_1["totals"]
     driver.task.receive(base64.b64decode(VERSION_1["shuffle"]), Outbox())
     driver.fall_quiet()
+    assert {record[0] for record in driver.state.values()} == {2}
+    driver.restart()
     assert driver.sessions() == VERSION_1["windows_once_quiet"]
     assert {key: owner_of(key, 12) for key in VERSION_1["owners"]} == VERSION_1["owners"]
 
@@ -121,8 +125,8 @@ def test_any_record_missing_damaged_or_newer_is_refused(small_state):
     for key, value in small_state.items():
         with pytest.raises(FormatError, match=r"lacks|no head"):
             opened({other: kept for other, kept in small_state.items() if other != key})
-        with pytest.raises(FormatError, match="format version 2"):
-            opened(small_state | {key: b"\2" + value[1:]})
+        with pytest.raises(FormatError, match="format version 3"):
+            opened(small_state | {key: b"\3" + value[1:]})
         for at in range(1, len(value), 1 if key == HEAD_KEY else 37):
             with pytest.raises(FormatError):
                 opened(small_state | {key: value[:at] + bytes([value[at] ^ 2]) + value[at + 1 :]})
@@ -170,10 +174,21 @@ def test_damage_behind_a_right_checksum_is_refused_or_harmless(small_state):
     assert counts["refused"] > 100 and counts["harmless"] > 40
 
 
-def test_a_damaged_shuffle_record_is_refused_or_harmless():
+def shuffle_records():
+    """In each format."""
+    old = base64.b64decode(VERSION_1["shuffle"])
+    new = shuffle.Shuffle.from_record(old)
+    new.clicks.labels = {"device": Texts.of("ab "), USER_LABEL: Texts.of("uuu"), STRAY: Texts.of(["", "", "yes"])}
+    new.sessions.segments = {"device": Texts.of("a" * len(new.sessions))}
+    new.sessions.pauses = np.arange(new.sessions.click_count)
+    return [old, new.to_record()]
+
+
+@pytest.mark.parametrize("record", shuffle_records(), ids=["1", "2"])
+def test_a_damaged_shuffle_record_is_refused_or_harmless(record):
     def take_in(rng):
         driver = Driver(step=1, min_count=1)
-        driver.task.receive(spoilt(base64.b64decode(VERSION_1["shuffle"]), rng), Outbox())
+        driver.task.receive(spoilt(record, rng), Outbox())
         return driver
 
     counts = outcomes(take_in)
@@ -193,9 +208,10 @@ def with_a_field_more(value):
 
 
 def test_a_field_that_this_release_does_not_know_stops_it(small_state):
-    record, head, journal = base64.b64decode(VERSION_1["shuffle"]), small_state[HEAD_KEY], small_state[b"journal/0"]
+    head, journal = small_state[HEAD_KEY], small_state[b"journal/0"]
     tries = [
         partial(Driver().task.receive, record[:1] + encode(longer), Outbox())
+        for record in shuffle_records()
         for longer in with_a_field_more(decode(record[1:]))
     ]
     tries.append(partial(opened, small_state | {HEAD_KEY: head[:1] + encode([*decode(head[1:]), 7])}))
@@ -224,20 +240,17 @@ def test_clicks_of_one_time_keep_their_own_order_through_a_restart():
     assert driver.sessions()["all"] == [["a", "b", "c"]]
 
 
-def test_without_an_order_a_shuffle_record_has_the_bytes_of_version_1():
-    record = base64.b64decode(VERSION_1["shuffle"])
-    assert shuffle.Shuffle.from_record(record).to_record() == record
-
-
 def test_the_shuffle_format_can_change_without_the_state(small_state, monkeypatch):
-    monkeypatch.setattr(shuffle, "SHUFFLE", codec.Format(version=2))
+    record = shuffle.Shuffle(1).to_record()
+    monkeypatch.setattr(shuffle, "SHUFFLE", codec.Format(version=3))
     driver = opened(small_state)
-    with pytest.raises(NewerFormat, match="has format version 1, and this release reads 2"):
-        driver.task.receive(base64.b64decode(VERSION_1["shuffle"]), Outbox())
+    with pytest.raises(NewerFormat, match="has format version 2, and this release reads 3"):
+        driver.task.receive(record, Outbox())
     driver.fall_quiet()
-    assert {record[0] for record in driver.state.values()} == {1}
+    assert {record[0] for record in driver.state.values()} == {2}
 
 
 @given(st.lists(st.integers(-(1 << 63), (1 << 63) - 1) | st.sampled_from([0, 255, 256, 65_536, 1 << 32]), max_size=40))
 def test_a_column_of_any_integers_reads_back(numbers):
     assert codec.decode(codec.encode(np.array(numbers, np.int64)), np.ndarray).tolist() == numbers
+    assert codec.decode(codec.encode(codec.tight(np.array(9 * numbers, np.int64))), np.ndarray).tolist() == 9 * numbers

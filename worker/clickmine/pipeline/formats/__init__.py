@@ -1,1 +1,1 @@
-"""What is stored in Kafka. A change to a type needs a new version, unless it only adds an optional last field."""
+"""What is stored in Kafka. A change to a released type needs a new version, unless it adds an optional last field."""

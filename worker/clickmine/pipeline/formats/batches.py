@@ -3,15 +3,15 @@
 Kernels trust a batch's shape, so each is checked as it is loaded.
 """
 
-from typing import Annotated, Self, cast
+from typing import Self
 
 import msgspec
 import numpy as np
 
 from clickmine.model.columns import Ids, Texts
-from clickmine.model.sessions import Clicks, Sessions
+from clickmine.model.sessions import LONGEST_PAUSE, NO_PAUSE, Clicks, Labels, Sessions
 from clickmine.native.jit import Array
-from clickmine.pipeline.formats.codec import FormatError, Stored
+from clickmine.pipeline.formats.codec import FormatError, Stored, tight
 from clickmine.pipeline.sessions.clocks import END_OF_TIME, Clocks
 
 
@@ -41,6 +41,12 @@ class StoredTexts(Stored):
         return Texts(self.names, self.codes)
 
 
+def _loaded_labels(stored: dict[str, StoredTexts], rows: int) -> Labels:
+    labels = {name: texts.loaded() for name, texts in stored.items()}
+    _require(all(len(texts) == rows for texts in labels.values()))
+    return labels
+
+
 class StoredIds(Stored):
     text: bytes
     lengths: np.ndarray
@@ -50,32 +56,31 @@ class StoredIds(Stored):
         return Ids(self.text, self.lengths)
 
 
-class _UnorderedClicks(Stored):
+class StoredClicks(Stored):
     keys: StoredTexts
     sessions: StoredIds
     items: StoredTexts
     times: np.ndarray
     arrivals: np.ndarray
     sources: np.ndarray
-
-
-class StoredClicks(_UnorderedClicks):
     orders: np.ndarray | None = None
+    labels: dict[str, StoredTexts] = msgspec.field(default_factory=dict)
 
     @classmethod
     def of(cls, clicks: Clicks) -> Self:
-        """The last field is written only if the `order` setting gave some."""
         keys, items = StoredTexts.of(clicks.keys), StoredTexts.of(clicks.items)
         ids = StoredIds(clicks.sessions.text, clicks.sessions.lengths)
-        columns = keys, ids, items, clicks.times, clicks.arrivals, clicks.sources
-        return cls(*columns, clicks.orders) if clicks.orders.any() else cast(Self, _UnorderedClicks(*columns))
+        orders = clicks.orders if clicks.orders.any() else None
+        labels = {name: StoredTexts.of(texts) for name, texts in clicks.labels.items() if any(texts.names)}
+        return cls(keys, ids, items, clicks.times, clicks.arrivals, clicks.sources, orders, labels)
 
     def loaded(self) -> Clicks:
         keys, ids, items = self.keys.loaded(), self.sessions.loaded(), self.items.loaded()
         _require(len(keys) == len(ids) == len(items) == len(self.times) == len(self.arrivals) == len(self.sources))
         orders = np.zeros(len(ids), np.int64) if self.orders is None else self.orders
         _require(len(orders) == len(ids) and _within(self.arrivals, 0, END_OF_TIME - 1))
-        return Clicks(keys, ids, items, self.times, self.arrivals, self.sources, orders)
+        labels = _loaded_labels(self.labels, len(ids))
+        return Clicks(keys, ids, items, self.times, self.arrivals, self.sources, orders, labels)
 
 
 class StoredSessions(Stored):
@@ -83,24 +88,32 @@ class StoredSessions(Stored):
     lengths: np.ndarray
     items: StoredTexts
     times: np.ndarray
+    segments: dict[str, StoredTexts] = msgspec.field(default_factory=dict)
+    pauses: np.ndarray | None = None
 
     @classmethod
     def of(cls, sessions: Sessions) -> Self:
-        return cls(StoredTexts.of(sessions.keys), sessions.lengths, StoredTexts.of(sessions.items), sessions.times)
+        items, pauses = StoredTexts.of(sessions.items), sessions.pauses
+        if pauses is not None:  # they would take more room than the items, so both are deflated
+            items.codes, pauses = tight(items.codes), tight(pauses)
+        segments = {name: StoredTexts.of(texts) for name, texts in sessions.segments.items()}
+        return cls(StoredTexts.of(sessions.keys), sessions.lengths, items, sessions.times, segments, pauses)
 
     def loaded(self) -> Sessions:
-        keys, items = self.keys.loaded(), self.items.loaded()
+        keys, items, pauses = self.keys.loaded(), self.items.loaded(), self.pauses
         _require(len(keys) == len(self.lengths) == len(self.times) and _add_up(self.lengths, 1, len(items)))
-        return Sessions(keys, self.lengths, items, self.times)
+        _require(pauses is None or (len(pauses) == len(items) and _within(pauses, NO_PAUSE, LONGEST_PAUSE)))
+        return Sessions(keys, self.lengths, items, self.times, _loaded_labels(self.segments, len(keys)), pauses)
 
 
 class StoredClocks(Stored):
     partition_counts: dict[str, int]
-    readings: dict[str, dict[int, Annotated[int, msgspec.Meta(ge=0, lt=END_OF_TIME)]]]
+    readings: dict[str, dict[int, int]]
 
     @classmethod
     def of(cls, clocks: Clocks) -> Self:
         return cls(clocks.partition_counts, clocks.readings)
 
     def loaded(self) -> Clocks:
+        _require(all(0 <= one < END_OF_TIME for readings in self.readings.values() for one in readings.values()))
         return Clocks(self.partition_counts, self.readings)

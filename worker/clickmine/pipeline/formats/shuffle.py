@@ -3,11 +3,11 @@
 from typing import NamedTuple
 
 from clickmine.model.sessions import Clicks, Sessions
-from clickmine.pipeline.formats import codec
+from clickmine.pipeline.formats import codec, version_1
 from clickmine.pipeline.formats.batches import StoredClicks, StoredClocks, StoredSessions
 from clickmine.pipeline.sessions.clocks import Clocks
 
-SHUFFLE = codec.Format(version=1)
+SHUFFLE = codec.Format(version=2)
 
 
 class StoredShuffle(codec.Stored):
@@ -40,7 +40,10 @@ class Shuffle(NamedTuple):
     @staticmethod
     def from_record(record: bytes | None) -> "Shuffle":
         """Raises FormatError."""
-        stored = codec.decode(SHUFFLE.body_of(record), StoredShuffle)
+        if version_1.FORMAT.wrote(record):
+            stored = StoredShuffle(**version_1.shuffle(version_1.FORMAT.body_of(record)))
+        else:
+            stored = codec.decode(SHUFFLE.body_of(record), StoredShuffle)
         return Shuffle(
             partitions=stored.partitions,
             oldest_arrival=stored.oldest_arrival,

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 import msgspec
 import numpy as np
 
-from clickmine.pipeline.formats import codec
+from clickmine.pipeline.formats import codec, version_1
 from clickmine.pipeline.formats.batches import StoredClicks, StoredClocks, StoredSessions
 
-STATE = codec.Format(version=1)
+STATE = codec.Format(version=2)
 HEAD_KEY = b"head"
 _LENGTH_BYTES = 8
 
@@ -47,6 +47,8 @@ class Head(codec.Stored):
     @staticmethod
     def from_record(record: bytes) -> "Head":
         """Raises FormatError."""
+        if version_1.FORMAT.wrote(record):
+            return Head(**version_1.head(version_1.FORMAT.body_of(record)))
         head = codec.decode(STATE.body_of(record), Head)
         if head.own_checksum != head._own_checksum():
             raise codec.FormatError("is damaged (its head's checksum is wrong)")
@@ -65,9 +67,17 @@ def stream_of(changes: Iterable[StoredChange]) -> memoryview:
     return memoryview(b"".join(part for body in bodies for part in (len(body).to_bytes(_LENGTH_BYTES, "little"), body)))
 
 
-def changes_in(stream: memoryview) -> Iterator[StoredChange]:
+def format_of(head: bytes) -> codec.Format:
+    """That of all the records which a head counts."""
+    return version_1.FORMAT if version_1.FORMAT.wrote(head) else STATE
+
+
+def changes_in(stream: memoryview, written_in: codec.Format = STATE) -> Iterator[StoredChange]:
     """Raises FormatError."""
     while stream:
         end = _LENGTH_BYTES + int.from_bytes(stream[:_LENGTH_BYTES], "little")
-        yield codec.decode(stream[_LENGTH_BYTES:end], StoredChange)
-        stream = stream[end:]
+        body, stream = stream[_LENGTH_BYTES:end], stream[end:]
+        if written_in == version_1.FORMAT:
+            yield StoredChange(**version_1.change(body, StoredProgress))
+        else:
+            yield codec.decode(body, StoredChange)

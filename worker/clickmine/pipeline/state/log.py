@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from clickmine.pipeline.formats.codec import FormatError
-from clickmine.pipeline.formats.state import HEAD_KEY, STATE, Head, changes_in, stream_of
+from clickmine.pipeline.formats.state import HEAD_KEY, STATE, Head, changes_in, format_of, stream_of
 from clickmine.pipeline.outbox import Outbox, Outgoing
 from clickmine.pipeline.state.change import Change
 from clickmine.telemetry import metrics
@@ -24,6 +24,7 @@ class StateLog:
         self.head = Head(partitions)
         self._partition = partition
         self._keys: set[bytes] = set()
+        self._format = STATE  # of the base; a journal can't go on in another
         self._base_bytes = self._journal_bytes = 0
 
     @property
@@ -38,25 +39,25 @@ class StateLog:
                 raise FormatError("has no head record")
             self._keys = set(latest)
             return iter(())
-        head = Head.from_record(latest[HEAD_KEY])
+        head, self._format = Head.from_record(latest[HEAD_KEY]), format_of(latest[HEAD_KEY])
         stream = bytearray()
         for key in chain(head.base_keys(), head.journal_keys()):
             if key not in latest:
                 raise FormatError(f"lacks the record {key.decode()}")
-            stream += STATE.body_of(latest[key])
+            stream += self._format.body_of(latest[key])
         if zlib.crc32(stream) != head.checksum:
             raise FormatError("is damaged (its checksum is wrong)")
         self.head, self._keys = head, set(latest) - {HEAD_KEY}
         self._base_bytes = sum(len(latest[key]) for key in head.base_keys())
         self._journal_bytes = sum(max(len(latest[key]), _LEAST_ENTRY_BYTES) for key in head.journal_keys())
-        return map(Change.loaded, changes_in(memoryview(stream)))
+        return map(Change.loaded, changes_in(memoryview(stream), self._format))
 
     def append(self, change: Change, live_share: float, outbox: Outbox) -> bool:
         """Journal a change, unless a new base is due. `live_share` is the state's size over the base's."""
         stream = stream_of([change.stored()])
         cost = max(len(stream), _LEAST_ENTRY_BYTES)
         live = self._base_bytes * min(live_share, 1)
-        if not self.head.base_chunks or self.size + cost > _MOST_GROWTH * live + _SLACK_BYTES:
+        if not self.head.base_chunks or self._format != STATE or self.size + cost > _MOST_GROWTH * live + _SLACK_BYTES:
             return False
         first = self.head.journal_chunks
         self.head.journal_chunks += -(-len(stream) // _CHUNK_BYTES)
@@ -67,7 +68,7 @@ class StateLog:
     def rebase(self, state: Iterable[Change], outbox: Outbox) -> None:
         stream, stale = stream_of(map(Change.stored, state)), self._keys
         head = self.head = Head(self.head.partitions, generation=self.head.generation + 1)
-        head.base_chunks = -(-len(stream) // _CHUNK_BYTES)
+        head.base_chunks, self._format = -(-len(stream) // _CHUNK_BYTES), STATE
         self._keys, self._base_bytes, self._journal_bytes = set(), len(stream), 0
         outbox.ahead += self._chunks(head.base_keys(), stream, outbox)
         outbox.records += [Outgoing("state", self._partition, key, None) for key in sorted(stale - self._keys)]
