@@ -42,7 +42,8 @@ def contains(session, pattern, gaps_need_a_click):
 class Twin:
     def __init__(self, sessions, settings):
         self.settings = settings
-        self.sessions = [session for session in sessions if session][-settings["window"] :]
+        most = settings["max_sessions" if isinstance(settings["window"], str) else "window"]
+        self.sessions = [session for session in sessions if session][-most:]
         factor = decay_factor(settings)
         self.weights = [factor**age for age in reversed(range(len(self.sessions)))]
         self.items = sorted({item for session in self.sessions for item in session})

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any, Self
 
 import numpy as np
+from msgspec import UNSET
 
 from clickmine import arguments
 from clickmine.analysis.sections import SECTIONS
@@ -16,10 +17,11 @@ from clickmine.model.columns import lengths_of
 from clickmine.model.mining_settings import MiningSettings
 from clickmine.model.sessions import DEFAULT_KEY, NO_TIME
 from clickmine.model.snapshot.snapshot import Coverage, Snapshot, Trigger
+from clickmine.model.window_rules import FOREVER
 
 
 class Miner:
-    """Exact closed itemsets and positive and negative sequences of the last `window` sessions.
+    """Exact closed itemsets and positive and negative sequences of the last `window` sessions, or hours.
 
     A snapshot depends on the sessions and the settings alone, not on how they were batched.
     Raises ValueError for a wrong setting. Use a miner from one thread at a time.
@@ -43,7 +45,7 @@ class Miner:
     def _start(self, key: str, settings: MiningSettings) -> None:
         self.key, self.settings = key, settings
         self.history = b""  # what analysis remembers of earlier steps; it is stored with the window
-        self.window = Window(settings.window)
+        self.window = Window(*settings.rules.extent)
         self.watch = Watch(self.window, settings.watched_for(key), settings.gaps_need_a_click)
         self._counting: Counting | None = None
 
@@ -65,25 +67,59 @@ class Miner:
         ids, lengths = arguments.item_ids(batch, window.vocabulary)
         kept = np.arange(len(batch)) if len(lengths) == len(batch) else np.flatnonzero(lengths_of(batch))
         ended = NO_TIME if times is None else arguments.session_times(times, len(batch), window.newest_time)[kept]
+        if len(lengths) and self.lacks_times(NO_TIME if times is None else np.ravel(ended)[0]):
+            raise ValueError("a window of time, or max_age, needs each session's time; pass times=[...]")
         values = {} if segments is None else arguments.session_segments(segments, len(batch), window.segments)
         window.append(ids, lengths, ended, {name: column.take(kept) for name, column in values.items()})
-        snapshots = []
-        while snapshot := self.advance():
-            snapshots.append(snapshot)
+        return list(iter(self.advance, None))
+
+    def lacks_times(self, first_time: int) -> bool:
+        """Whether sessions can't be added, if this is the time of the first."""
+        return self.settings.rules.follow_time and first_time == self.window.newest_time == NO_TIME
+
+    def advance_to(self, time: Any) -> list[Snapshot]:
+        """Say that every session before some time has been added; return the snapshots of the steps up to it.
+
+        A time window drains, and has no steps after its first empty one. Sessions past `max_age` leave any window.
+        """
+        (now,) = arguments.session_times([time], 1, self.window.newest_time).tolist()
+        if now == NO_TIME:
+            raise ValueError(f"{time!r} is no time; give epoch milliseconds or a datetime")
+        snapshots = list(iter(partial(self.advance, now), None))
+        self.age_to(now)
         return snapshots
 
-    def advance(self) -> Snapshot | None:
-        """Let waiting sessions enter up to the next prune step, and return its snapshot if they reach it."""
-        window, step = self.window, self.settings.step
-        next_step = (window.total // step + 1) * step
-        self.skip_to(min(window.end, next_step))
-        return self.snapshot("step") if window.total == next_step else None
+    @property
+    def next_step_time(self) -> int:
+        """FOREVER, unless it is a time window with a step to come."""
+        window, rules = self.window, self.settings.rules
+        waiting = window.time_of(window.total) if window.total < window.end else NO_TIME
+        return rules.next_step(window.reached, window.entered_time, waiting) if rules.timed else FOREVER
 
-    def skip_to(self, total: int) -> None:
+    def advance(self, now: int = NO_TIME) -> Snapshot | None:
+        """Let waiting sessions enter up to the next step, and return its snapshot if they or `now` reach it."""
+        window, rules = self.window, self.settings.rules
+        if not rules.timed:
+            next_step = (window.total // rules.step + 1) * rules.step
+            self.skip_to(min(window.end, next_step))
+            return self.snapshot("step") if window.total == next_step else None
+        if (step := self.next_step_time) > max(now, window.newest_time):
+            self.skip_to(window.end)
+            return None
+        self.skip_to(window.first_since(step), step)
+        return self.snapshot("step")
+
+    def age_to(self, now: int) -> None:
+        """Let the sessions leave that are too old by now, without a snapshot. None may wait."""
+        rules, newest = self.settings.rules, self.window.entered_time
+        if rules.follow_time and newest != NO_TIME:
+            self.skip_to(self.window.total, min(rules.last_stop(now), rules.empty_at(newest)))
+
+    def skip_to(self, total: int, reached: int = NO_TIME) -> None:
         """Let waiting sessions enter without a snapshot."""
         window = self.window
-        window.total = total
-        if self._counting and window.first - self._counting.counted.first > 2 * window.size:
+        window.move_to(total, reached)
+        if self._counting and window.first - self._counting.counted.first > 2 * window.span.sessions:
             self._counting = None
         window.forget_before(self._counting.counted.first if self._counting else window.first)
 
@@ -99,12 +135,12 @@ class Miner:
         return Snapshot(self.key, trigger, self._coverage(), self.settings, parts, supports)
 
     def _coverage(self) -> Coverage:
-        window, span = self.window, self.window.span
-        if span.sessions:
-            oldest, newest = window.time_of(span.first), window.time_of(span.end - 1)
-            if NO_TIME not in (oldest, newest):
-                return Coverage(span.sessions, window.total, oldest // 1000, newest // 1000)
-        return Coverage(span.sessions, window.total)
+        window, rules = self.window, self.settings.rules
+        oldest, newest = window.times_of(window.span)[[0, -1]].tolist() if window.span.sessions else [NO_TIME] * 2
+        times = [oldest, NO_TIME if oldest == NO_TIME else newest, window.until if rules.follow_time else NO_TIME]
+        oldest_ts, newest_ts, until_ts = (UNSET if one == NO_TIME else one // 1000 for one in times)
+        truncated = window.is_cut if rules.timed else UNSET
+        return Coverage(window.span.sessions, window.total, oldest_ts, newest_ts, until_ts, truncated)
 
     @property
     def search_bytes(self) -> int:

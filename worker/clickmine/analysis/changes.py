@@ -99,7 +99,7 @@ def _telling(counts: Counts, newest: Span) -> list[Difference]:
 
 def find(counts: Counts) -> Changes:
     settings, window = counts.settings, counts.window.span
-    newest = min(settings.recent, window.sessions // 2) if settings.changes else 0
+    newest = counts.recent_sessions if settings.changes else 0
     differences = _telling(counts, Span(window.end - newest, window.end)) if newest else []
     rows = sorted((_row(counts, one, newest) for one in differences), key=lambda row: -row.score)
     listed = rows[: settings.max_patterns]

@@ -2,6 +2,7 @@
 
 import sys
 import unicodedata
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -15,6 +16,8 @@ from clickmine.ingest.files.settings import FileSettings
 from clickmine.ingest.settings import InputSettings
 from clickmine.model.errors import ClickmineError, SettingsError
 from clickmine.model.mining_settings import MAX_WINDOW, MiningSettings
+from clickmine.model.sessions import NO_TIME
+from clickmine.model.snapshot.snapshot import Snapshot
 from clickmine.pipeline.offline import sessions_of
 from clickmine.pipeline.period import Period
 from clickmine.pipeline.windows import SearchBudget, Windows, never_seen
@@ -31,7 +34,6 @@ Files = Annotated[
 
 _KEYS_ON_A_PAGE = 100
 _MOST_WARNINGS = 3
-_AT_A_STEP, _AT_THE_END = range(2)  # which of two snapshots with one total is the newer
 
 
 def _spelt_two_ways(windows: Windows) -> list[tuple[str, str]]:
@@ -54,6 +56,23 @@ def _warn_of_items(windows: Windows) -> None:
 
 def _over_all(given: Given, sessions: int) -> MiningSettings:
     return MiningSettings.of(**{"decay": "none"} | given | {"window": sessions})
+
+
+def _age_of(snapshot: Snapshot) -> tuple[int, ...]:
+    """Sorts a key's snapshots, the oldest first."""
+    return snapshot.total, snapshot.window.until_ts or 0, snapshot.trigger != "step"
+
+
+def _end_together(windows: Windows, at_step: Callable[[Snapshot], None] | None) -> None:
+    """Time passes for the keys that fell quiet before the file's end, too."""
+    now = max(miner.window.until for miner in windows.miners.values())
+    for key, miner in list(windows.miners.items()):
+        while at_step and (snapshot := windows.advance(key, now - 1)):
+            at_step(snapshot)
+        if miner.window.newest_time < now - miner.settings.rules.max_age:
+            windows.drop(key)
+        else:
+            miner.skip_to(miner.window.total, now)
 
 
 def _write_page(path: Path, gallery: Gallery, windows: Windows) -> None:
@@ -89,6 +108,13 @@ def mine(
     settings = _over_all(mining, MAX_WINDOW) if whole else MiningSettings.of(**mining)
     period, windows, gallery = Period(since, until), Windows(settings, SearchBudget()), Gallery()
     each_step = (as_json or html) and (not whole or "step" in mining) and pattern is None
+
+    def at_step(snapshot: Snapshot) -> None:
+        if as_json:
+            how.print_snapshot(snapshot, sort)
+        if html:
+            gallery.add(snapshot.key, _age_of(snapshot), snapshot.to_json())
+
     with (
         open_file(files, reading, options) as source,
         progress(source, "Mining", not (as_json and sys.stdout.isatty())),
@@ -97,25 +123,30 @@ def mine(
             raise SettingsError(f"--html would overwrite {html}, which is an input; name another file")
         source.sets_only, source.on_note = not settings.sequences and not settings.watch, tell
         for sessions in sessions_of(source):
+            if settings.rules.follow_time and (sessions.times == NO_TIME).any():
+                raise ClickmineError(
+                    f"{'--max-age' if settings.max_age else f'--window {settings.window}'} needs times, "
+                    f"and {source.name} has sessions without; set --time"
+                )
             if sessions := period.of(sessions):
                 windows.queue(sessions)
             while each_step and windows.waiting_since:
-                if (snapshot := windows.advance()) and as_json:
-                    how.print_snapshot(snapshot, sort)
-                if snapshot and html:
-                    gallery.add(snapshot.key, (snapshot.total, _AT_A_STEP), snapshot.to_json())
+                if snapshot := windows.advance(windows.next_in_turn()):
+                    at_step(snapshot)
             windows.skip_waiting()
     tell_skipped(source.skipped)
     if not windows.miners:
         raise ClickmineError(f"{source.name} has no sessions{period.why_none()}")
+    if settings.rules.follow_time:
+        _end_together(windows, at_step if each_step else None)
     for miner in windows.miners.values() if whole else ():
         miner.drop_search()
-        miner.settings = _over_all(mining, min(miner.window.total, MAX_WINDOW))
+        miner.settings = _over_all(mining, max(1, miner.window.span.sessions))
     _warn_of_items(windows)
     finals = list(windows.final_snapshots())
     if html:
         for final in finals:
-            gallery.add(final.key, (final.total, _AT_THE_END), final.to_json())
+            gallery.add(final.key, _age_of(final), final.to_json())
         _write_page(html, gallery, windows)
     how.warn_of_recent(finals, mining)
     if pattern is None:

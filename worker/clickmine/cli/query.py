@@ -11,7 +11,7 @@ from clickmine.cli.terminal import tell
 from clickmine.kafka.cluster import Cluster
 from clickmine.kafka.lookup import Lookup, committed_miner
 from clickmine.kafka.settings import AppSettings, ClusterSettings
-from clickmine.model.mining_settings import MiningSettings
+from clickmine.model.mining_settings import MiningSettings, is_duration
 from clickmine.model.snapshot.snapshot import Heading
 from clickmine.pipeline.windows import never_seen
 
@@ -20,7 +20,9 @@ def _inherited(workers: Given, given: Given) -> Given:
     """The workers' settings, less those that follow from one that is given."""
     if "preset" in given:
         return {"window": workers["window"]}
-    derived = ("step", "recent") if given.keys() & {"window", "step"} else ()
+    derived = ["step", "recent"] if given.keys() & {"window", "step"} else []
+    if is_duration(given.get("window")) and not is_duration(workers["window"]):
+        derived += ["decay", "threshold", "preset"]
     return {name: workers[name] for name in MiningSettings.model_fields if name in workers and name not in derived}
 
 

@@ -26,7 +26,7 @@ def run(
 ) -> None:
     """Run a worker: clicks in, snapshots out. Start more with the same --app-id to share the work."""
     start_logging()
-    if "recent" in mining.model_fields_set and (warning := mining.cut_of_recent(mining.window)):
+    if "recent" in mining.model_fields_set and (warning := mining.cut_of_recent(mining.rules.extent.sessions)):
         log.warning(warning)
     worker: Worker | None = None
 

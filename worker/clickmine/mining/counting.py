@@ -89,7 +89,7 @@ class Counting:
         settings, total = self._settings, slide.entering.end
         least = settings.min_support * self._window_weight
         if settings.threshold == "tdmcs" and total:
-            least = settings.error * settings.min_support * settings.window * weight_of(slide.weights, total - 1)
+            least = settings.error * settings.min_support * self._window.size * weight_of(slide.weights, total - 1)
         return max(1, min(math.ceil(least * TOLERANCE), self._window_weight + 1))
 
     def _ranked_query(self, least_weight: int) -> Query:

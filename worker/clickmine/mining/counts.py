@@ -9,8 +9,9 @@ from clickmine.mining.search.query import Query
 from clickmine.mining.search.results import Found
 from clickmine.mining.watch import Watch, WatchedCount
 from clickmine.mining.window import Window
+from clickmine.model.durations import microseconds_of
 from clickmine.model.figures import Amount, figures_of
-from clickmine.model.mining_settings import MiningSettings
+from clickmine.model.mining_settings import LEAST_RECENT, MiningSettings
 from clickmine.model.pattern import Step, Steps, absent_places, is_absent, items_of, rank_of
 
 
@@ -28,6 +29,15 @@ class Counts(NamedTuple):
     negative_sequences: Found
     watch: Watch
     watched: list[WatchedCount]
+
+    @property
+    def recent_sessions(self) -> int:
+        """How many count as the newest: at most half."""
+        window, recent, sessions = self.window, self.settings.recent, self.window.span.sessions
+        if not isinstance(recent, int) and sessions:
+            since = window.until - microseconds_of(recent or str(self.settings.step))
+            recent = max(window.total - window.first_since(since), 0 if recent else min(LEAST_RECENT, sessions // 10))
+        return min(int(recent or 0), sessions // 2) if sessions else 0
 
     def steps_of(self, found: Found, row: int) -> Steps:
         packed = found.steps[found.rows[row]["first"] : found.rows[row]["end"]].tolist()

@@ -8,6 +8,7 @@ from clickmine.mining.segment_column import SegmentColumn
 from clickmine.mining.vocabulary import Vocabulary
 from clickmine.model.columns import Texts
 from clickmine.model.sessions import NO_PAUSE, NO_TIME, Segments
+from clickmine.model.window_rules import FOREVER, MILLISECOND, Extent, multiple_after
 from clickmine.native.jit import Array, device, unsigned, with_room
 
 
@@ -53,9 +54,11 @@ class SessionColumns(NamedTuple):
 class Window:
     """Sessions by number: some that have left, the window itself, then those that wait to enter it."""
 
-    def __init__(self, size: int) -> None:
-        self.size = size
+    def __init__(self, size: int, duration: int = FOREVER) -> None:
+        self.size, self.duration = size, duration
+        self.also_keeps: list[Extent] = []  # for the sake of earlier settings
         self.vocabulary = Vocabulary()
+        self.first = 0  # number of the window's oldest session
         self.total = 0  # sessions that ever entered
         self.end = 0  # sessions that ever entered, or wait to
         self.base = 0  # number of the oldest session held
@@ -64,11 +67,44 @@ class Window:
         self.pauses = np.zeros(0, np.int32)  # beside `clicks`; empty until some session has them
         self.segments: dict[str, SegmentColumn] = {}
         self._times = np.zeros(0, np.int64)  # they never go back
-        self.newest_time = NO_TIME
+        self.newest_time = NO_TIME  # of all sessions, also those that wait
+        self.entered_time = NO_TIME  # of the last that entered
+        self.reached = NO_TIME  # the time of its last step, or to which it has aged; no new session is earlier
+
+    def move_to(self, total: int, reached: int = NO_TIME) -> None:
+        """Let sessions enter, and time pass."""
+        if total > self.total:
+            self.entered_time = self.time_of(total - 1)
+        self.total, self.reached = total, max(self.reached, reached)
+        self.first = self.first_within(Extent(self.size, self.duration), self.until)
 
     @property
-    def first(self) -> int:
-        return max(self.base, self.total - self.size)
+    def until(self) -> int:
+        """The window's sessions are all before this time."""
+        if self.entered_time == NO_TIME:
+            return self.reached
+        return max(self.reached, multiple_after(self.entered_time, MILLISECOND))
+
+    def first_within(self, extent: Extent, until: int) -> int:
+        first = max(self.base, self.total - extent.sessions)
+        if extent.duration == FOREVER or until == NO_TIME:
+            return first
+        return max(first, self.first_since(until - extent.duration))
+
+    def first_since(self, moment: int) -> int:
+        """The number of the first session held whose time is not before a moment, or `end`."""
+        return self.base + int(self._times[: self.end - self.base].searchsorted(moment))
+
+    @property
+    def is_cut(self) -> bool:
+        """Whether a session has left that is not too old."""
+        return self.duration < FOREVER and self.first_since(self.until - self.duration) < self.first
+
+    @property
+    def kept(self) -> Span:
+        """The sessions that must not be lost. One of those that were cut stays, to tell of it."""
+        earlier = (self.first_within(extent, self.until) for extent in self.also_keeps)
+        return Span(min([self.first - self.is_cut, *earlier]), self.end)
 
     @property
     def span(self) -> Span:
@@ -117,7 +153,7 @@ class Window:
         self._times = with_room(self._times, filled)
         self.clicks[used : used + len(ids)] = ids
         self.starts[held + 1 : filled + 1] = lengths.cumsum() + used
-        np.maximum(times, self.newest_time, out=(ended := self._times[held:filled]))
+        np.maximum(times, max(self.newest_time, self.reached), out=(ended := self._times[held:filled]))
         self.newest_time = int(np.maximum.accumulate(ended, out=ended)[-1])
         if pauses is not None or len(self.pauses):
             self.pauses = with_room(
@@ -132,11 +168,12 @@ class Window:
 
     def renumber(self, end: int) -> None:
         """Count the sessions held as the last of `end`, none of which has entered."""
-        self.base = self.total = end - (self.end - self.base)
+        self.base = self.first = self.total = end - (self.end - self.base)
         self.end = end
 
     def forget_before(self, number: int) -> None:
         """Free older sessions and their items' ids, once they take a third of the room."""
+        number = min(number, self.kept.first)
         gone, used = self._start_of(number), self._start_of(self.end)
         if 3 * gone <= used:
             return
@@ -151,9 +188,9 @@ class Window:
         if self.vocabulary.overgrown:
             self.vocabulary.keep_only(self.clicks)
 
-    def columns(self) -> SessionColumns:
-        """The window and the sessions that wait."""
-        first, end = self.first - self.base, self.end - self.base
+    def columns(self, span: Span | None = None) -> SessionColumns:
+        """Of the window and the sessions that wait, unless a span is given."""
+        first, end = (span or Span(self.first, self.end)).counted_from(self.base)
         starts = self.starts[first : end + 1]
         clicks = self.clicks[starts[0] : starts[-1]]
         segments = {name: Texts(one.values.names, one.codes[first:end]) for name, one in self.segments.items()}

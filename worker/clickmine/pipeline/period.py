@@ -5,8 +5,8 @@ from contextlib import suppress
 
 import numpy as np
 
-from clickmine.ingest.settings import seconds_of
 from clickmine.ingest.times import TimeReader
+from clickmine.model.durations import seconds_of
 from clickmine.model.errors import ClickmineError, SettingsError
 from clickmine.model.sessions import NO_TIME, Sessions
 from clickmine.model.text import date_of

@@ -49,7 +49,7 @@ class Publisher:
         window, snapshot = self._windows.miners[key].window, None
         if not timed:
             waiting_since = self._windows.waiting_since[key]
-            if snapshot := self._windows.advance():
+            if snapshot := self._windows.advance(key):
                 outbox.ledger.wait(metrics.SNAPSHOT_LATENCY, waiting_since)
         elif self._is_overdue(key, began) and window.total > self._published.get(key, 0):
             snapshot = self._windows.snapshot(key, "timer")

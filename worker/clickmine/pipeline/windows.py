@@ -10,7 +10,7 @@ from clickmine.miner import Miner
 from clickmine.model.columns import Texts
 from clickmine.model.errors import did_you_mean
 from clickmine.model.mining_settings import MiningSettings
-from clickmine.model.sessions import Sessions
+from clickmine.model.sessions import NO_TIME, Sessions
 from clickmine.model.snapshot.snapshot import Snapshot, Trigger
 
 _NAMES_COMPARED = 20_000
@@ -104,15 +104,15 @@ class Windows:
     def next_in_turn(self) -> str:
         return next(iter(self.waiting_since))
 
-    def advance(self) -> Snapshot | None:
-        """Give the next waiting key its turn, up to one prune step."""
-        miner = self.miners[key := self.next_in_turn()]
+    def advance(self, key: str, now: int = NO_TIME) -> Snapshot | None:
+        """Give a key its turn, up to one step. No more of its sessions will come with a time before `now`."""
+        miner = self.miners[key]
         entered = miner.window.total
-        if snapshot := miner.advance():
+        if snapshot := miner.advance(now):
             self._budget.note(miner)
         self.waiting_sessions -= miner.window.total - entered
         if miner.window.total == miner.window.end:
-            del self.waiting_since[key]
+            self.waiting_since.pop(key, None)
         else:
             self.waiting_since.move_to_end(key)
         return snapshot
@@ -137,6 +137,12 @@ class Windows:
 
     def final_snapshots(self) -> Iterator[Snapshot]:
         return (self.snapshot(key, "request") for key in sorted(self.miners))
+
+    def drop(self, key: str) -> None:
+        miner = self.miners.pop(key)
+        self._budget.release(miner)
+        self.waiting_sessions -= miner.window.end - miner.window.total
+        self.waiting_since.pop(key, None)
 
     def close(self) -> None:
         for miner in self.miners.values():

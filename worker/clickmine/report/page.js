@@ -36,9 +36,10 @@ function rowOf(list, row) {
   return { id, row, element: make("li", {}, button) };
 }
 
-function chart(totals, supports) {
+function chart({ totals, times }, supports) {
+  const places = times ?? totals, date = (time) => new Date(time).toISOString().slice(5, 16).replace("T", " ");
   const [left, right, top, bottom] = [44, 324, 8, 150], most = Math.max(...supports, 1e-5) * 1.1;
-  const x = (at) => left + (right - left) * ((totals[at] - totals[0]) / (totals.at(-1) - totals[0] || 1));
+  const x = (at) => left + (right - left) * ((places[at] - places[0]) / (places.at(-1) - places[0] || 1));
   const y = (share) => bottom - (bottom - top) * (share / most);
   const svg = make("svg", { viewBox: "0 0 328 172", role: "img", "aria-label": "Support over time" });
   for (const share of [0, most / 2.2, most / 1.1]) {
@@ -48,8 +49,8 @@ function chart(totals, supports) {
   const listed = supports.flatMap((share, at) => (share === null ? [] : [at]));
   const line = listed.map((at) => `${listed.includes(at - 1) ? "L" : "M"}${x(at)} ${y(supports[at])}`);
   svg.append(make("path", { d: line.join("") }), ...listed.map((at) => make("circle", { cx: x(at), cy: y(supports[at]), r: 2 })),
-    make("text", { x: left, y: 168 }, `session ${count(totals[0])}`),
-    make("text", { x: right, y: 168, "text-anchor": "end" }, count(totals.at(-1))));
+    make("text", { x: left, y: 168 }, times ? date(times[0]) : `session ${count(totals[0])}`),
+    make("text", { x: right, y: 168, "text-anchor": "end" }, times ? `${date(times.at(-1))} UTC` : count(totals.at(-1))));
   return svg;
 }
 
@@ -57,7 +58,7 @@ function drawDetail(row) {
   const parts = [make("h2", {}, "Support over time")];
   if (row) {
     const gaps = row.history.includes(null) ? " A gap is a snapshot that did not list it." : "";
-    parts.push(chips(row), chart(state.page.totals, row.history), make("p", { class: "note" },
+    parts.push(chips(row), chart(state.page, row.history), make("p", { class: "note" },
       `Its share of all the window's sessions at each snapshot: now ${percent(row.support)}, or ${count(row.count)}.${gaps}`));
   } else parts.push(make("p", { class: "note" }, "Choose a pattern."));
   byId("detail").replaceChildren(...parts);

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+from msgspec import UNSET
+
 from clickmine.model.snapshot.rows import Row
 from clickmine.model.snapshot.section import PageList, Section
 from clickmine.model.snapshot.snapshot import Snapshot
@@ -18,7 +20,7 @@ class Supports:
     """What the charts need of a snapshot."""
 
     def __init__(self, snapshot: Snapshot) -> None:
-        self.total = snapshot.total
+        self.total, self.until = snapshot.total, snapshot.window.until_ts
         self._supports = {
             _identity(section, row): round(row.support, 5)
             for section in snapshot.sections
@@ -52,7 +54,8 @@ def page_data(snapshot: Snapshot, history: Sequence[Supports]) -> dict[str, Any]
     return {
         "caption": snapshot.caption(),
         "sessions": snapshot.window.sessions,
-        "window": snapshot.settings.window,
+        "window": 0 if snapshot.window.until_ts is not UNSET else snapshot.settings.window,  # sessions that fill it
+        "times": None if any(one.until is UNSET for one in history) else [one.until for one in history],
         "totals": [supports.total for supports in history],
         "lists": sorted(lists, key=lambda one: one["order"]),
     }

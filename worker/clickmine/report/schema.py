@@ -8,7 +8,9 @@ import msgspec
 from clickmine.analysis.sections import SECTIONS
 from clickmine.model.snapshot.snapshot import Heading
 
-_DESCRIPTION = "One key's patterns at one moment. Key and window.total name it. Fields may be added."
+_DESCRIPTION = (
+    "One key's patterns at one moment. Key, window.total and any window.until_ts name it. Fields may be added."
+)
 
 
 def snapshot_schema() -> dict[str, Any]:

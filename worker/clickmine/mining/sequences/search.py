@@ -37,7 +37,8 @@ class SequenceSearch:
     @property
     def _used_since(self) -> int:
         """Keeping a node for half a window costs about as much as scanning it again."""
-        return self._window.total - max(self._window.size // 2, self._settings.step)
+        rules = self._settings.rules
+        return self._window.total - max(self._window.span.sessions // 2, 0 if rules.timed else rules.step)
 
     def follow(self, slide: Slide) -> None:
         WORKSPACE.fit(items=len(self._window.vocabulary.names))

@@ -36,6 +36,8 @@ class Coverage(msgspec.Struct, frozen=True):
     total: Annotated[Count, Meta(description="Sessions that ever entered this key's window.")]
     oldest_ts: Annotated[int, Meta(description="Epoch milliseconds of the oldest session.")] | UnsetType = UNSET
     newest_ts: Annotated[int, Meta(description="And of the newest.")] | UnsetType = UNSET
+    until_ts: Annotated[int, Meta(description="With a time window or max_age: where it ends.")] | UnsetType = UNSET
+    truncated: Annotated[bool, Meta(description="Whether max_sessions cut a time window.")] | UnsetType = UNSET
 
 
 class Heading(msgspec.Struct):
@@ -77,7 +79,7 @@ class Snapshot:
 
     @property
     def truncated(self) -> bool:
-        return any(part.truncated for part in self.parts.values())
+        return self.window.truncated is True or any(part.truncated for part in self.parts.values())
 
     @cached_property
     def sections(self) -> list[Section[Any]]:
@@ -133,7 +135,10 @@ class Snapshot:
         window = self.window
         text = f"last {window.sessions:,} of" if window.sessions < window.total else "all"
         text += f" {window.total:,} sessions"
-        if window.oldest_ts is not UNSET and window.newest_ts is not UNSET:
+        if isinstance(self.settings.window, str) and window.until_ts is not UNSET:
+            text = f"{window.sessions:,} sessions in the {self.settings.window} before {date_of(window.until_ts)} UTC"
+            text += ", cut to the newest by max_sessions" * (window.truncated is True)
+        elif window.oldest_ts is not UNSET and window.newest_ts is not UNSET:
             text += f", {date_of(window.oldest_ts)} to {date_of(window.newest_ts)} UTC"
         return printable(f"{self.key}: {text}")
 
