@@ -10,7 +10,10 @@ import time
 from pathlib import Path
 
 from clickmine.cli.app import main
-from clickmine.kafka import loop, mine_stage, route_stage, transactions
+from clickmine.kafka import mine_stage
+from clickmine.kafka.cycle import loop, transactions
+from clickmine.kafka.route import pacing
+from clickmine.kafka.route import stage as route_stage
 from clickmine.pipeline.task import KeyTask
 
 STEPS = ("begin_transaction", "produce", "send_offsets_to_transaction", "commit_transaction")
@@ -72,7 +75,7 @@ def with_step(owner, name):
 if __name__ == "__main__":
     transactions.Producer, route_stage.Reader = Producer, SlowReader
     loop._TRANSACTION_BYTES = int(os.environ.get("TRANSACTION_BYTES", loop._TRANSACTION_BYTES))
-    route_stage._RECORDS_AHEAD = int(os.environ.get("RECORDS_AHEAD", route_stage._RECORDS_AHEAD))
+    pacing._RECORDS_AHEAD = int(os.environ.get("RECORDS_AHEAD", pacing._RECORDS_AHEAD))
     with_step(mine_stage, "keep_latest")
     with_step(KeyTask, "work")
     loop._STALLED_SECONDS = int(os.environ.get("STALLED_SECONDS", loop._STALLED_SECONDS))
@@ -84,4 +87,7 @@ if __name__ == "__main__":
         )
     if os.environ.get("BUG") == "no_mining":
         mine_stage.MineStage._read = lambda *_: time.sleep(0.1)
+    if os.environ.get("BUG") == "no_shuffle":
+        resume = mine_stage.Reader.resume
+        mine_stage.Reader.resume = lambda reader, source: source[0].endswith("-shuffle") or resume(reader, source)
     main()

@@ -121,6 +121,24 @@ def test_it_stops_and_names_the_mend_and_never_starts_empty(used, harm, message)
     assert len(used.snapshots()["shop"]) == 2
 
 
+def test_older_state_at_the_committed_offset_is_refused(new_app, tmp_path):
+    """As after a restore of the state topic alone: a timer has published since, and would do so again."""
+    app = new_app(input_partitions=1, partitions=1, step=100)
+    app.send_sessions(SESSIONS[:10])
+    worker = app.start()
+    eventually(lambda: worker.metric("sessions_total") == 10)
+    worker.stop()
+    older = {record.key(): record.value() for record in app.read("state")}
+    offsets = app.committed("mine", app.topic("shuffle"))
+    env = os.environ | {"FAULT_FILE": str(tmp_path / "none"), "BUG": "no_shuffle"}
+    worker = app.start(("-m", "tests.broker.faulty"), env, snapshot_interval="100ms")
+    app.await_totals({"shop": 10}), worker.stop()
+    assert app.committed("mine", app.topic("shuffle")) == offsets
+    for key, value in older.items():
+        app.send([value], key, app.topic("state"))
+    assert "is not the one that was committed" in app.start().error()
+
+
 def test_the_mend_for_expired_offsets_works(used):
     delete_group(used, "route"), delete_group(used, "mine")
     moved = ConsumerGroupTopicPartitions(used.topic("route"), [TopicPartition(used.input, 0, 100)])

@@ -2,13 +2,15 @@
 
 import os
 import subprocess
+import sys
+import urllib.request
 
 import pytest
 from confluent_kafka import TopicPartition
 from confluent_kafka.admin import AclBinding
 
 from clickmine.ingest.shop import shop_sessions
-from tests.broker.app import App, eventually
+from tests.broker.app import App, WorkerProcess, eventually, flags_of
 from tests.broker.jars import JarCluster, free_port
 from tests.cli.running import clickmine
 from tests.docs import table_under
@@ -62,10 +64,13 @@ def prepare(app, user, without=None):
         answer.result()
 
 
+def scram(secured):
+    kafka = ["security.protocol=SASL_SSL", f"ssl.ca.location={secured[2] / 'ca.crt'}", "sasl.mechanism=SCRAM-SHA-512"]
+    return [*kafka, f"sasl.password.file={secured[2] / 'password'}"]
+
+
 def start(app, secured, user="worker", *more):
-    _, address, folder = secured
-    kafka = ["security.protocol=SASL_SSL", f"ssl.ca.location={folder / 'ca.crt'}", "sasl.mechanism=SCRAM-SHA-512"]
-    kafka += [f"sasl.password.file={folder / 'password'}", *more]
+    address, kafka = secured[1], [*scram(secured), *more]
     return app.start(env=os.environ | {"CLICKMINE_KAFKA_SASL_USERNAME": user}, bootstrap=address, kafka=kafka)
 
 
@@ -114,6 +119,48 @@ def test_the_documented_acls_are_enough(app, secured):
 def test_a_missing_acl_gives_a_clear_error(app, secured, without):
     prepare(app, "lacking", without)
     assert "grant the ACLs in docs/security.md" in start(app, secured, "lacking").error()
+
+
+def test_show_query_and_view_need_only_read_on_the_topics(app, secured):
+    app.start(), app.await_totals({"shop": 100})
+    read = AclBinding("topic", f"{app.id}-", "PREFIXED", "User:lacking", "*", "READ", "ALLOW")
+    app.admin.create_acls([read])[read].result()
+    flags = flags_of({"bootstrap": secured[1], "app_id": app.id, "kafka": [*scram(secured), "sasl.username=lacking"]})
+    for command in (["show"], ["show", "shop"], ["query", "shop"]):
+        done = clickmine(*command, *flags)
+        assert "shop" in done.stdout and "uthoriz" not in done.stderr
+    app.workers.append(view := WorkerProcess([sys.executable, "-m", "clickmine", "view", *flags, "--port", "0"]))
+    address = view.await_log(r"http://[\d.:]+/")[0]
+    eventually(lambda: app.check_workers() or b"shop" in urllib.request.urlopen(address + "keys").read())
+    assert "uthoriz" not in view.log
+
+
+# It stands in for AWS's library, with tokens that this broker takes. They last two seconds.
+FAKE_SIGNER = """
+import base64, json, sys, time
+
+class MSKAuthTokenProvider:
+    def generate_auth_token(region):
+        if region != "eu-west-1":
+            raise LookupError("no credentials")
+        print("signed", file=sys.stderr, flush=True)
+        parts = {"alg": "none"}, {"sub": "worker", "iat": time.time() - 1, "exp": time.time() + 60}
+        text = ".".join(base64.urlsafe_b64encode(json.dumps(part).encode()).decode().rstrip("=") for part in parts)
+        return text + ".", int(1000 * time.time()) + 2000
+"""
+
+
+def test_msks_sign_in_gets_and_renews_its_tokens(app, secured, tmp_path):
+    (tmp_path / "aws_msk_iam_sasl_signer.py").write_text(FAKE_SIGNER)
+    env = os.environ | {"PYTHONPATH": os.pathsep.join([str(tmp_path), os.environ.get("PYTHONPATH", "")])}
+    settings = {"env": env, "bootstrap": secured[1], "kafka": [f"ssl.ca.location={secured[2] / 'ca.crt'}"]}
+    prepare(app, "worker")
+    assert "no credentials); give this process AWS" in app.start(msk_iam="us-east-1", **settings).error()
+    worker = app.start(msk_iam="eu-west-1", **settings)
+    app.await_totals({"shop": 100})
+    signed = worker.log.count("signed")
+    eventually(lambda: worker.log.count("signed") > signed + 7, "new tokens")
+    worker.stop()
 
 
 def test_wrong_credentials_and_an_unknown_certificate_give_clear_errors(app, secured):

@@ -7,12 +7,13 @@ import pytest
 from confluent_kafka import KafkaException, TopicPartition
 
 from clickmine.ingest.records.decoder import Decoder
-from clickmine.kafka import route_stage
 from clickmine.kafka.cluster import Cluster
+from clickmine.kafka.cycle.transactions import Aborted
 from clickmine.kafka.mine_stage import MineStage
+from clickmine.kafka.route import pacing
+from clickmine.kafka.route.stage import RouteStage
 from clickmine.kafka.settings import AppSettings, ClusterSettings, WorkerSettings
 from clickmine.kafka.survey import Surveyor
-from clickmine.kafka.transactions import Aborted
 from clickmine.pipeline.outbox import Outbox
 from clickmine.pipeline.settings import Plan
 from tests.broker.app import eventually
@@ -33,7 +34,7 @@ def start(stage, committed):
 
 def test_a_paused_partition_resumes_after_the_worker_has_given_up_another(new_app, monkeypatch):
     """The allowance of each partition that stays then grows past what the paused one has read."""
-    monkeypatch.setattr(route_stage, "_RECORDS_AHEAD", 900)
+    monkeypatch.setattr(pacing, "_RECORDS_AHEAD", 900)
     app, plan = new_app(), Plan()
     leader, laggard, given_up = sources = [(app.input, partition) for partition in range(3)]
     app.send([CLICK] * 400, partition=0, timestamp=LATE)
@@ -41,14 +42,12 @@ def test_a_paused_partition_resumes_after_the_worker_has_given_up_another(new_ap
     app.send([CLICK], partition=2, timestamp=LATE)
     cluster, names = Cluster(ClusterSettings.of(bootstrap=app.bootstrap)), AppSettings.of(app_id=app.id)
     worker = WorkerSettings.of(input=[app.input])
-    stage = route_stage.RouteStage(
-        cluster, names, worker, plan, Surveyor(cluster, worker.input, []), Decoder(plan.input)
-    )
+    stage = RouteStage(cluster, names, worker, plan, Surveyor(cluster, worker.input, []), Decoder(plan.input))
 
     def work_until(positions):
         def reached():
             stage.work(time.monotonic() + 0.1, Outbox())
-            return stage.reader.positions == positions
+            return stage.reader.positions == positions and stage.reader.fetching <= stage.reader.at_end
 
         eventually(reached, f"the positions {positions}", 20)
 

@@ -9,7 +9,9 @@ from clickmine.ingest.records.decoder import Decoder
 from clickmine.ingest.settings import InputSettings
 from clickmine.model.mining_settings import MiningSettings
 from clickmine.pipeline.outbox import Outbox
-from clickmine.pipeline.route import Records, Router
+from clickmine.pipeline.route import Router
+from clickmine.pipeline.routing.announcer import Inputs
+from clickmine.pipeline.routing.records import Records
 from clickmine.pipeline.settings import Plan, TaskSettings
 from clickmine.pipeline.task import KeyTask
 from clickmine.pipeline.windows import SearchBudget
@@ -55,7 +57,7 @@ class Driver:
         self._deliver(Outbox())
 
     def _deliver(self, routed):
-        self.router.flush(self.inputs, self.now * 1000, routed)
+        self.router.flush(Inputs(self.inputs, self.now * 1000), self.now * 1000, routed)
         outbox = Outbox()
         for record in routed.records:
             self.task.receive(record.value, outbox)

@@ -84,7 +84,9 @@ class Cluster:
         self.settings = settings
         errors: list[KafkaError] = []
         self._on_error: Callable[[KafkaError], None] = errors.append
-        self.admin = client(AdminClient, settings.client(error_cb=lambda error: self._on_error(error)))
+        # An admin client is a producer inside. An idempotent one asks for an id, which read-only ACLs refuse.
+        config = settings.client(error_cb=lambda error: self._on_error(error)) | {"enable.idempotence": "false"}
+        self.admin = client(AdminClient, config)
         deadline = time.monotonic() + TIMEOUT
         while True:
             try:

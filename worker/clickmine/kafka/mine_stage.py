@@ -1,18 +1,25 @@
 """Key tasks on Kafka: restoring them, feeding them, and sharing the time between them."""
 
 import time
+import zlib
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 from confluent_kafka import OFFSET_BEGINNING, TopicPartition
 
 from clickmine.kafka.cluster import Cluster
+from clickmine.kafka.cycle.transactions import Aborted
 from clickmine.kafka.reader import Reader
+from clickmine.kafka.records import note_of
 from clickmine.kafka.settings import AppSettings
 from clickmine.kafka.survey import Surveyor
-from clickmine.kafka.transactions import Aborted
 from clickmine.model.errors import ClickmineError
+from clickmine.pipeline.backlog import Backlog
 from clickmine.pipeline.formats.codec import FormatError, NewerFormat
+from clickmine.pipeline.formats.offset_note import HeadNote
+from clickmine.pipeline.formats.state import HEAD_KEY
 from clickmine.pipeline.outbox import Outbox
 from clickmine.pipeline.sessions import clocks
 from clickmine.pipeline.sessions.clocks import Source
@@ -24,8 +31,8 @@ from clickmine.telemetry.logs import log
 
 _BATCH, _RESTORE_BATCH = 4, 200  # a shuffle record may hold 30,000 clicks
 _BATCH_BYTES = 2 << 20
-_MOST_WAITING = 200_000
-_FAIRNESS_SECONDS, _SETTLING_SECONDS = 0.5, 2
+_SETTLING_SECONDS = 2
+_CLICKS = metrics.CLICKS.labels("mine")
 _START_ANEW = "restore the topic from a backup, or start anew with `clickmine reset`"
 
 
@@ -33,6 +40,7 @@ _START_ANEW = "restore the topic from a backup, or start anew with `clickmine re
 class Restore:
     end: int
     committed: int
+    head: int | None  # the checksum that was committed with that offset
     latest: dict[bytes, bytes] = field(default_factory=dict)
 
 
@@ -51,21 +59,29 @@ def unusable(place: str, error: FormatError) -> ClickmineError:
 class MineStage:
     """A partition is first restoring, then running, until it is dropped."""
 
-    name = "mine"
+    name, compression = "mine", "zstd"
 
-    def __init__(self, cluster: Cluster, app: AppSettings, plan: Plan, surveyor: Surveyor) -> None:
+    def __init__(
+        self,
+        cluster: Cluster,
+        app: AppSettings,
+        plan: Plan,
+        surveyor: Surveyor,
+        hear: Callable[[Any], None] = lambda _: None,
+    ) -> None:
         self._shuffle, self._state = app.topic("shuffle"), app.topic("state")
         self.topics = [self._shuffle]
         self.reader = Reader(cluster, app.group(self.name), {"queued.max.messages.kbytes": 16_384})
         self.reader.on_out_of_range = self._lost_place
-        self._cluster, self._plan, self._surveyor = cluster, plan, surveyor
+        self._cluster, self._plan, self._surveyor, self._hear = cluster, plan, surveyor, hear
+        self._backlog = Backlog()
         self.idle_seconds = min(0.5, plan.task.snapshot_interval / 10)
         self._budget = SearchBudget(plan.task.search_memory_mb << 20)
         self._restores: dict[int, Restore] = {}
         self._tasks: dict[int, KeyTask] = {}
         self._turns: deque[KeyTask] = deque()
-        self._lost_at: dict[Source, int] = {}
-        self._read_at = self._reported_at = 0.0
+        self._lost_at: dict[Source, object] = {}
+        self._reported_at = 0.0
 
     @property
     def ready(self) -> bool:
@@ -78,7 +94,9 @@ class MineStage:
         for (_, partition), place in committed.items():
             if partition >= self._plan.partitions:
                 raise ClickmineError(f"{self._shuffle} has gained partitions, which moves keys; {_START_ANEW}")
-            self._restores[partition] = Restore(ends[self._state, partition], place.offset)
+            self._restores[partition] = Restore(
+                ends[self._state, partition], place.offset, note_of(place, HeadNote).head
+            )
             self.reader.follow((self._state, partition), OFFSET_BEGINNING)
 
     def drop(self, sources: set[Source]) -> None:
@@ -101,18 +119,20 @@ class MineStage:
             f"in {self._state} ends: one of the two lost records; {_START_ANEW}"
         )
 
-    def _look_again(self, source: Source, offset: int, doubt: str) -> None:
-        """Raises Aborted, unless the state ended at this offset the last time too. Only then are records lost."""
-        if self._lost_at.get(source) != offset:
-            self._lost_at[source] = offset
+    def _look_again(self, source: Source, end: object, doubt: str) -> None:
+        """Raises Aborted, unless the state had this end the last time too. Only then are records lost."""
+        if self._lost_at.get(source) != end:
+            self._lost_at[source] = end
             time.sleep(_SETTLING_SECONDS)
             raise Aborted(f"{source[0]}[{source[1]}] {doubt}")
 
     def work(self, deadline: float, outbox: Outbox) -> None:
         now = time.monotonic()
         busy = any(task.busy for task in self._tasks.values())
-        if not busy or self._restores or now - self._read_at > _FAIRNESS_SECONDS:
-            self._read(now + 0.002 if busy else now + (deadline - now) / 2, outbox)
+        offsets_before = self._offsets_read()
+        # Also while busy, since other keys' clicks lie behind those of the key that makes it so.
+        self._read(now + (deadline - now) / 2, not busy, outbox)
+        self._backlog.note_read(outbox.ledger.total(_CLICKS), self._offsets_read() - offsets_before)
         self._finish_restores()
         for task in self._tasks.values():
             task.close_sessions(outbox)
@@ -123,24 +143,36 @@ class MineStage:
             idle = 0 if self._turns[0].busy else idle + 1
             if not idle:
                 self._turns[0].work(outbox)
-        for partition, task in self._tasks.items():
-            if task.state.windows.waiting_sessions > _MOST_WAITING:
-                self.reader.pause((self._shuffle, partition))
-            elif task.state.windows.waiting_sessions < _MOST_WAITING // 2:
-                self.reader.resume((self._shuffle, partition))
         if now - self._reported_at > 0.5:
             self._reported_at = now
+            self._hold_back_floods()
             self._report()
 
-    def _read(self, deadline: float, outbox: Outbox) -> None:
-        self._read_at, size = time.monotonic(), 0
+    def _offsets_read(self) -> int:
+        return sum(self.reader.positions[self._shuffle, partition] for partition in self._tasks)
+
+    def _hold_back_floods(self) -> None:
+        self._backlog.measure({partition: task.state.windows for partition, task in self._tasks.items()})
+        for partition in self._tasks:
+            source = self._shuffle, partition
+            if self._backlog.is_flooded(partition, was_flooded=source not in self.reader.fetching):
+                self.reader.pause(source)
+            else:
+                self.reader.resume(source)
+
+    def _read(self, deadline: float, may_wait: bool, outbox: Outbox) -> None:
+        size = 0
         while size < _BATCH_BYTES and (left := deadline - time.monotonic()) > 0:
-            for message in self.reader.read(_BATCH if self._tasks else _RESTORE_BATCH, left).messages:
+            messages = self.reader.read(_BATCH if self._tasks else _RESTORE_BATCH, left * may_wait).messages
+            if not messages and not may_wait:
+                return
+            for message in messages:
                 partition, value = message.partition(), message.value()
                 if message.topic() == self._state:
                     keep_latest(self._restores[partition].latest, message.key(), value)
                     continue
                 size += len(value or b"")
+                self._hear(message)
                 try:
                     self._tasks[partition].receive(value, outbox)
                 except FormatError as error:
@@ -153,6 +185,7 @@ class MineStage:
                 continue
             self.reader.forget(source)
             task, place = (KeyTask(partition, self._plan, self._budget), f"the state in {self._state}[{partition}]")
+            head = zlib.crc32(restore.latest.get(HEAD_KEY, b""))
             try:
                 task.restore(restore.latest)
             except FormatError as error:
@@ -162,6 +195,12 @@ class MineStage:
                 self._look_again(source, offset, "looks too short, perhaps since its leader is changing")
                 raise ClickmineError(
                     f"{place} ends at shuffle offset {offset}, but {restore.committed} was committed: "
+                    f"state was lost; {_START_ANEW}"
+                )
+            if offset == restore.committed and restore.head not in (None, head):
+                self._look_again(source, head, "is not the state that was committed, perhaps since it has moved on")
+                raise ClickmineError(
+                    f"{place} is not the one that was committed with shuffle offset {offset}: "
                     f"state was lost; {_START_ANEW}"
                 )
             if restore.latest and (task.state.windows.miners or task.state.open):
@@ -174,19 +213,19 @@ class MineStage:
             self.reader.follow((self._shuffle, partition), offset)
 
     def seal(self, outbox: Outbox) -> list[TopicPartition]:
-        offsets = []
-        for partition, task in self._tasks.items():
-            position = self.reader.positions[self._shuffle, partition]
-            if task.checkpoint(position, outbox):
-                offsets.append(TopicPartition(self._shuffle, partition, position))
-        return offsets
+        positions, tasks = self.reader.positions, self._tasks.items()
+        changed = [at for at, task in tasks if task.checkpoint(positions[self._shuffle, at], outbox)]
+        heads = {one.partition: one.value for one in outbox.records if (one.role, one.key) == ("state", HEAD_KEY)}
+        notes = {at: HeadNote(head=zlib.crc32(heads[at] or b"")).to_metadata() for at in changed}
+        return [TopicPartition(self._shuffle, at, positions[self._shuffle, at], metadata=notes[at]) for at in changed]
 
     def _report(self) -> None:
         tasks, positions = self._tasks.values(), self.reader.positions
         unread = {
             (self._shuffle, partition): max(0, restore.committed) for partition, restore in self._restores.items()
         }
-        metrics.LAG.labels(self.name).set(self._surveyor.latest.lag(positions | unread))
+        metrics.LAG.labels(self.name).set(lag := self._surveyor.latest.lag(positions | unread))
+        metrics.MINING_LAG.set(self._backlog.clicks(lag))
         metrics.OPEN_SESSIONS.set(sum(len(task.state.open) for task in tasks))
         metrics.WAITING_SESSIONS.set(sum(task.state.windows.waiting_sessions for task in tasks))
         metrics.KEYS.set(sum(len(task.state.windows.miners) for task in tasks))

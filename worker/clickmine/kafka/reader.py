@@ -117,6 +117,8 @@ class Reader:
         elif error.code() == KafkaError._AUTO_OFFSET_RESET:
             if source in self.fetching:
                 self.on_out_of_range(source)
+        elif error.code() == KafkaError.GROUP_AUTHORIZATION_FAILED:
+            pass  # the client looks for its group's coordinator, which only `committed` needs
         elif error.fatal() or is_denied(error):
             raise failure(f"read {event.topic()}", error)
         else:

@@ -1,10 +1,22 @@
-"""What the stages and commands take from a consumed record."""
+"""What the stages and commands take from a consumed record or a committed offset."""
 
-from typing import Any
+from typing import Any, TypeVar
 
-from confluent_kafka import Message
+from confluent_kafka import Message, TopicPartition
 
 from clickmine.ingest.records.framing import with_header_frame
+from clickmine.model.errors import ClickmineError
+from clickmine.pipeline.formats.codec import FormatError
+from clickmine.pipeline.formats.offset_note import HeadNote, OffsetNote
+
+Note = TypeVar("Note", OffsetNote, HeadNote)
+
+
+def note_of(place: TopicPartition, kind: type[Note]) -> Note:
+    try:
+        return kind.from_metadata(place.metadata)
+    except FormatError as error:
+        raise ClickmineError(f"the offset of {place.topic}[{place.partition}] {error}; upgrade clickmine") from None
 
 
 def headers_of(message: Any) -> list[tuple[str, Any]] | None:

@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic import Field, SecretStr, field_validator
 
+from clickmine.kafka.msk import msk_sign_in
 from clickmine.model.settings import Settings
 from clickmine.pipeline.outbox import Role
 
@@ -43,6 +44,9 @@ _LOGGER = logging.getLogger("clickmine.librdkafka")
 class ClusterSettings(Settings):
     bootstrap: str = Field(min_length=1, description="Kafka brokers, as HOST:PORT[,HOST:PORT].")
     kafka: dict[str, SecretStr] = Field({}, description="A librdkafka setting, as NAME=VALUE.")
+    msk_iam: str | None = Field(
+        None, pattern=r"^[a-z0-9-]+$", description="Sign in to Amazon MSK with IAM, in this AWS region."
+    )
 
     @field_validator("kafka")
     @classmethod
@@ -59,6 +63,11 @@ class ClusterSettings(Settings):
     def given(self, name: str) -> str | None:
         return self.kafka[name].get_secret_value() if name in self.kafka else None
 
+    @property
+    def session_seconds(self) -> float:
+        """How long a worker may be silent before it is taken for gone."""
+        return float(self.given("session.timeout.ms") or _DEFAULTS["session.timeout.ms"]) / 1000
+
     def client(self, defaults: dict[str, Any] | None = None, **callbacks: Any) -> dict[str, Any]:
         """One configuration serves every kind of client, since each ignores the others' settings."""
         # Failures reach the log through error callbacks; librdkafka's own lines would repeat them.
@@ -66,7 +75,8 @@ class ClusterSettings(Settings):
         fixed = {name: value for name, value in _FIXED.items() if value}
         given = {name: self.given(name) for name in self.kafka if name != "group.instance.id"}
         own = {"bootstrap.servers": self.bootstrap, "logger": _LOGGER}
-        return _DEFAULTS | (defaults or {}) | given | fixed | own | callbacks
+        sign_in = msk_sign_in(self.msk_iam) if self.msk_iam else {}
+        return _DEFAULTS | (defaults or {}) | sign_in | given | fixed | own | callbacks
 
 
 def _check_name(name: str) -> str:

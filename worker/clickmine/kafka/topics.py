@@ -1,6 +1,7 @@
 """Creating an app's topics, and checking those that exist."""
 
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -11,7 +12,10 @@ from clickmine.kafka.cluster import TIMEOUT, Cluster, explained
 from clickmine.kafka.settings import AppSettings, WorkerSettings
 from clickmine.model.errors import ClickmineError
 from clickmine.pipeline.outbox import Role
+from clickmine.telemetry import metrics
 from clickmine.telemetry.logs import log
+
+Config = dict[str, str]
 
 LEAST_RECORD_LIMIT = 1_000_000
 _LEAST_OUTPUT_LIMIT = 64 << 10
@@ -19,19 +23,22 @@ _INPUT_PARTITIONS = 4
 _DEFAULT_LIMIT = 1_048_588
 
 # Without these, retention or compaction would delete what the worker still needs.
-_REQUIRED: dict[Role, dict[str, str]] = {
+_REQUIRED: dict[Role, Config] = {
     "shuffle": {"cleanup.policy": "delete", "retention.ms": "-1", "retention.bytes": "-1"},
     "state": {"cleanup.policy": "compact"},
     "patterns": {},
     "dead-letters": {"cleanup.policy": "delete"},
 }
-_SMALL_SEGMENTS = {"segment.bytes": str(32 << 20), "segment.ms": "3600000", "max.message.bytes": str(_DEFAULT_LIMIT)}
-_PREFERRED: dict[Role, dict[str, str]] = {
+# Within what Confluent Cloud allows.
+_SMALL_SEGMENTS = {"max.message.bytes": str(_DEFAULT_LIMIT), "segment.bytes": str(50 << 20), "segment.ms": "14400000"}
+_PREFERRED: dict[Role, Config] = {
     "shuffle": _SMALL_SEGMENTS,
     "state": _SMALL_SEGMENTS | {"delete.retention.ms": "3600000", "min.compaction.lag.ms": "0"},
     "patterns": {"cleanup.policy": "compact", "min.compaction.lag.ms": "86400000"},
     "dead-letters": {"retention.ms": str(30 * 86_400_000)},
 }
+_REFUSALS = (KafkaError.POLICY_VIOLATION, KafkaError.INVALID_CONFIG, KafkaError.INVALID_REQUEST)
+_COMPACTED_INPUT = metrics.MISCONFIGURED.labels("compacted_input")
 ROLES = tuple(_REQUIRED)
 
 
@@ -40,23 +47,46 @@ class Layout(NamedTuple):
     record_limits: dict[Role, int]
 
 
-def _configuration(cluster: Cluster, topic: str) -> dict[str, str]:
+def _configuration(cluster: Cluster, topic: str) -> Config:
     resource = ConfigResource(ResourceType.TOPIC, topic)
     entries = cluster.admin.describe_configs([resource], request_timeout=TIMEOUT)[resource].result()
-    return {name: entry.value for name, entry in entries.items()}
+    return {name: entry.value for name, entry in entries.items() if entry.value is not None}
 
 
-def create(cluster: Cluster, topic: str, partitions: int, copies: int | None, config: dict[str, str]) -> None:
-    """Returns once the topic is known. Another worker may have been first."""
+def _allowed(refusal: Callable[[Config], KafkaError | None], wanted: Config) -> Config:
+    """As many as the cluster takes. It may also insist on some, so they are first left out, and then put back."""
+    kept = dict(wanted)
+    while kept and refusal(kept):
+        kept.popitem()
+    for name, value in wanted.items():
+        if name not in kept and not refusal(kept | {name: value}):
+            kept[name] = value
+    return kept
+
+
+def create(cluster: Cluster, topic: str, partitions: int, copies: int | None, needed: Config, wanted: Config) -> None:
+    """Returns once the topic is known. Of the `wanted` settings, it goes without those that the cluster refuses."""
     copies = copies or min(3, cluster.brokers)
-    config = config | ({"min.insync.replicas": "2"} if copies > 2 else {})
-    with explained(f"create the topic {topic}"):
+    wanted = ({"min.insync.replicas": "2"} if copies > 2 else {}) | wanted
+
+    def refusal(config: Config, only_ask: bool = True) -> KafkaError | None:
+        new = NewTopic(topic, partitions, copies, config=config | needed)
         try:
-            new = NewTopic(topic, partitions, copies, config=config)
-            cluster.admin.create_topics([new], request_timeout=3 * TIMEOUT)[topic].result()
+            cluster.admin.create_topics([new], request_timeout=3 * TIMEOUT, validate_only=only_ask)[topic].result()
         except KafkaException as error:
-            if error.args[0].code() != KafkaError.TOPIC_ALREADY_EXISTS:
+            if error.args[0].code() in _REFUSALS:
+                return error.args[0]
+            if error.args[0].code() != KafkaError.TOPIC_ALREADY_EXISTS:  # another worker was first
                 raise
+        return None
+
+    with explained(f"create the topic {topic}"):
+        if refusal(wanted, only_ask=False):
+            if error := refusal(kept := _allowed(refusal, wanted), only_ask=False):
+                needs = ", ".join([*map("=".join, needed.items()), f"{partitions} partitions", f"{copies} replicas"])
+                raise ClickmineError(f"can't create the topic {topic}: {error.str()}; it needs {needs}")
+            dropped = ", ".join(f"{name}={value}" for name, value in wanted.items() if name not in kept)
+            log.warning(f"{topic} was created without {dropped}, which the cluster refused")
         deadline = time.monotonic() + TIMEOUT
         while not cluster.partition_count(topic) and time.monotonic() < deadline:
             time.sleep(0.05)
@@ -65,7 +95,7 @@ def create(cluster: Cluster, topic: str, partitions: int, copies: int | None, co
 def ensure_input(cluster: Cluster, topic: str) -> None:
     with explained(f"describe the topic {topic}"):
         if not cluster.partition_count(topic):
-            create(cluster, topic, _INPUT_PARTITIONS, None, {})
+            create(cluster, topic, _INPUT_PARTITIONS, None, {}, {})
 
 
 def prepare(cluster: Cluster, app: AppSettings, worker: WorkerSettings) -> Layout:
@@ -74,19 +104,20 @@ def prepare(cluster: Cluster, app: AppSettings, worker: WorkerSettings) -> Layou
     input_limit = _DEFAULT_LIMIT
     for topic in worker.input:
         cluster.sources(topic, "create it, or change --input")
-        with suppress(KafkaException):  # only a hint, which ACLs may withhold
-            input_limit = max(input_limit, int(_configuration(cluster, topic)["max.message.bytes"]))
+        input_limit = max(input_limit, _check_input(cluster, topic))
     counts: dict[Role, int] = {}
     limits: dict[Role, int] = {}
     for role in ROLES:
         topic = app.topic(role)
         with explained(f"describe the topic {topic}"):
             if not cluster.partition_count(topic):
-                config = _PREFERRED[role] | _REQUIRED[role]
+                needed, preferred = dict(_REQUIRED[role]), dict(_PREFERRED[role])
+                if role == "shuffle":  # usually so by default, where it can't be set
+                    preferred = {"retention.bytes": needed.pop("retention.bytes")} | preferred
                 if role == "dead-letters":
-                    config["max.message.bytes"] = str(min(input_limit * 21 // 20, 100 << 20))
+                    preferred["max.message.bytes"] = str(min(input_limit * 21 // 20, 100 << 20))
                 partitions = 1 if role == "dead-letters" else counts.get("shuffle", worker.partitions)
-                create(cluster, topic, partitions, worker.replication_factor, config)
+                create(cluster, topic, partitions, worker.replication_factor, needed, preferred)
             counts[role] = cluster.partition_count(topic)
             limits[role] = _check(topic, role, _configuration(cluster, topic))
     wanted = worker.partitions if "partitions" in worker.model_fields_set else counts["shuffle"]
@@ -99,18 +130,34 @@ def prepare(cluster: Cluster, app: AppSettings, worker: WorkerSettings) -> Layou
     return Layout(wanted, limits)
 
 
-def _check(topic: str, role: Role, config: dict[str, str]) -> int:
+def _check_input(cluster: Cluster, topic: str) -> int:
+    """Returns the size of the largest record that it takes."""
+    config: Config = {}
+    with suppress(KafkaException):  # ACLs may withhold it
+        config = _configuration(cluster, topic)
+    if "compact" in config.get("cleanup.policy", ""):
+        _COMPACTED_INPUT.set(1)
+        log.warning(
+            f"the input {topic} is compacted, so Kafka deletes all but each key's last click, read or not; "
+            f"run kafka-configs.sh --alter --topic {topic} --add-config cleanup.policy=delete"
+        )
+    return int(config.get("max.message.bytes", _DEFAULT_LIMIT))
+
+
+def _check(topic: str, role: Role, config: Config) -> int:
     """Returns the size of the largest record that the topic takes."""
     alter = f"kafka-configs.sh --alter --topic {topic} --add-config"
     for name, value in _REQUIRED[role].items():
-        if config[name] != value:
+        if name not in config:
+            log.warning(f"the cluster doesn't show {name} of {topic}; make sure that it is {value}, or data is lost")
+        elif config[name] != value:
             raise ClickmineError(
                 f"{topic} has {name}={config[name]}, which would lose data; run {alter} {name}={value}"
             )
-    limit = int(config["max.message.bytes"])
+    limit = int(config.get("max.message.bytes", LEAST_RECORD_LIMIT))
     least = LEAST_RECORD_LIMIT if role in ("shuffle", "state") else _LEAST_OUTPUT_LIMIT
     if limit < least:
         raise ClickmineError(f"{topic} takes records of only {limit:,} bytes; run {alter} max.message.bytes={least}")
-    if role == "patterns" and "compact" not in config["cleanup.policy"]:
+    if role == "patterns" and "compact" not in config.get("cleanup.policy", "compact"):
         log.warning(f"{topic} is not compacted, so a quiet key's latest snapshot will expire")
     return limit

@@ -3,6 +3,7 @@
 import threading
 import time
 import uuid
+import zlib
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 
@@ -10,14 +11,15 @@ from confluent_kafka import KafkaException, TopicPartition
 
 from clickmine.ingest.records.decoder import Decoder
 from clickmine.kafka.cluster import TIMEOUT, Cluster, failure, is_denied, persistently, warn_of
-from clickmine.kafka.loop import Loop, Pulse, Stage
-from clickmine.kafka.membership import Membership
+from clickmine.kafka.cycle.loop import Loop, Pulse, Stage
+from clickmine.kafka.cycle.membership import Membership
+from clickmine.kafka.cycle.transactions import Transactions
 from clickmine.kafka.mine_stage import MineStage
-from clickmine.kafka.route_stage import RouteStage
+from clickmine.kafka.peers import Peers
+from clickmine.kafka.route.stage import RouteStage
 from clickmine.kafka.settings import AppSettings, WorkerSettings
 from clickmine.kafka.survey import Surveyor
 from clickmine.kafka.topics import LEAST_RECORD_LIMIT, Layout
-from clickmine.kafka.transactions import Transactions
 from clickmine.model.errors import ClickmineError
 from clickmine.pipeline import watch_counters
 from clickmine.pipeline.sessions import clocks
@@ -84,9 +86,10 @@ class Worker:
             warm_up(plan.mining)
             shuffle = [(app.topic("shuffle"), partition) for partition in range(plan.partitions)]
             surveyor = persistently(lambda: Surveyor(cluster, settings.input, shuffle))
+            peers = Peers(app, settings, plan, cluster.settings.session_seconds)
             stages: list[Stage] = [
-                RouteStage(cluster, app, settings, plan, surveyor, self._decoder),
-                MineStage(cluster, app, plan, surveyor),
+                RouteStage(cluster, app, settings, plan, surveyor, self._decoder, peers.headers),
+                MineStage(cluster, app, plan, surveyor, peers.hear),
             ]
             self._loops = [self._loop(stage) for stage in stages]
             threads = [
@@ -112,7 +115,10 @@ class Worker:
         instance = self._settings.instance_id or self._cluster.settings.given("group.instance.id")
         group, pulse = self._app.group(stage.name), Pulse(self.stop)
         name = f"{group}-{instance or uuid.uuid4().hex[:12]}"
-        transactions = Transactions(self._cluster, self._app, self._layout, name, pulse.waiting)
+        transactions = Transactions(self._cluster, self._app, self._layout, name, pulse.waiting, stage.compression)
+        if instance and stage.name == "route":
+            # Kafka hands a static member its old partitions, even if it now asks for other topics.
+            instance += f"-{zlib.crc32(' '.join(stage.topics).encode()):08x}"
         return Loop(stage, Membership(self._cluster, group, instance), transactions, pulse)
 
     def _run(self, loop: Loop) -> None:
@@ -146,7 +152,7 @@ class Worker:
 
     def _trim(self) -> None:
         """Delete the shuffle records that are in committed state."""
-        committed = dict(self._loops[-1].committed)
+        committed = {source: place.offset for source, place in dict(self._loops[-1].committed).items()}
         due = [
             TopicPartition(*source, offset)
             for source, offset in committed.items()

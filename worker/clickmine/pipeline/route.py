@@ -2,8 +2,8 @@
 
 import zlib
 from collections import Counter
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable, Container, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,10 +11,14 @@ from clickmine.ingest.faults import NO_ID, SKIPS, TOMBSTONE, TOO_LARGE, Fault
 from clickmine.ingest.records.decoder import Decoder
 from clickmine.ingest.times import are_only_dates
 from clickmine.model.sessions import NO_TIME, Clicks, Sessions
-from clickmine.native.jit import Array, short_kernel
+from clickmine.native.jit import Array
 from clickmine.pipeline.formats.shuffle import Shuffle
 from clickmine.pipeline.outbox import MAX_INTERNAL_BYTES, Outbox, Outgoing
-from clickmine.pipeline.sessions.clocks import Clocks, Source, tick
+from clickmine.pipeline.routing.announcer import Announcer, Inputs
+from clickmine.pipeline.routing.arrivals import EARLIEST, arrive, restamped
+from clickmine.pipeline.routing.key_trial import KeyTrial
+from clickmine.pipeline.routing.records import Records
+from clickmine.pipeline.sessions.clocks import Source, tick
 from clickmine.telemetry import metrics
 from clickmine.telemetry.logs import warn_rarely
 
@@ -27,66 +31,56 @@ def owner_of(key: str, partitions: int) -> int:
     return zlib.crc32(key.encode()) % partitions
 
 
-class Records(NamedTuple):
-    values: list[Any]
-    keys: list[Any]
-    timestamps: Array  # milliseconds, or -1
-    sources: list[Source]
-    source_codes: Array
-
-    def partitions(self) -> list[int]:
-        return np.array([partition for _, partition in self.sources]).take(self.source_codes).tolist()
-
-    def take(self, rows: Array) -> "Records":
-        values, keys = ([column[row] for row in rows.tolist()] for column in (self.values, self.keys))
-        return Records(values, keys, self.timestamps[rows], self.sources, self.source_codes[rows])
-
-
 class Routed(NamedTuple):
     readable: int
     faults: dict[int, Fault]
+    records: Records  # those that were routed, whose rows the faults name
 
 
-@short_kernel
-def _run_clocks(clocks: Array, timestamps: Array, source_codes: Array, now: int, arrivals: Array) -> None:
-    for row in range(len(arrivals)):
-        stamp = timestamps[row] if 0 <= timestamps[row] < now // 1000 else now // 1000
-        source = source_codes[row]
-        arrivals[row] = clocks[source] = max(clocks[source], 1000 * stamp)
-
-
-@short_kernel
-def _fill_times(times: Array, rows: Array, timestamps: Array, now: int) -> None:
-    for at in range(len(times)):
-        if times[at] == NO_TIME:
-            times[at] = now if timestamps[rows[at]] < 0 else 1000 * timestamps[rows[at]]
+def _record_times(timestamps: Array, arrivals: Array) -> Array:
+    """A timestamp that is wrong gives way to the arrival."""
+    return np.where(timestamps < EARLIEST, arrivals, 1000 * np.minimum(timestamps, arrivals // 1000))
 
 
 class Router:
-    """Keeps only the clocks of the input partitions that it reads."""
+    """Keeps only the clocks of the input partitions that it reads, and their records that wait for later ones."""
 
-    def __init__(self, decoder: Decoder, partitions: int, gap: int) -> None:
+    def __init__(self, decoder: Decoder, partitions: int, gap: int, announcer: Announcer | None = None) -> None:
         self.clocks: dict[Source, int] = {}
+        self.held: dict[Source, Records] = {}
+        self.trial: KeyTrial | None = None
+        self.on_written: Callable[[Clicks | Sessions, metrics.Ledger], None] = lambda *_: None
         self._decoder, self._partitions, self._tick = decoder, partitions, tick(gap)
-        self._told: dict[Source, int] = {}
+        self._announcer = announcer or Announcer(partitions, self._tick)
         self._written: set[int] = set()
         self._clicks: list[Clicks] = []
         self._held_bytes = 0
 
     def forget(self, source: Source) -> None:
         self.clocks.pop(source, None)
-        self._told.pop(source, None)
+        self.held.pop(source, None)
+        self._announcer.forget(source)
 
-    def route(self, records: Records, now: int, outbox: Outbox) -> Routed:
-        """Clicks may wait for `flush`. If the decoder raises, nothing has changed."""
-        count, clocks = len(records.values), np.array([self.clocks[source] for source in records.sources])
-        _run_clocks(clocks, records.timestamps, records.source_codes, now, arrivals := np.empty(count, np.int64))
-        live = None if all(records.values) else np.flatnonzero([value is not None for value in records.values])
-        if live is not None:
+    def route(self, records: Records, now: int, outbox: Outbox, unfinished: Container[Source] = ()) -> Routed:
+        """Records of `unfinished` partitions may be held for a later call, and clicks may wait for `flush`.
+
+        If the decoder raises, nothing has changed.
+        """
+        records = restamped(records, self._decoder)
+        due = [source for source in self.held if source in records.sources or source not in unfinished]
+        if due:
+            records = Records.joined([*map(self.held.__getitem__, due), records])
+        records, arrivals, clocks, held, strays = arrive(records, self.clocks, unfinished, self._tick, now)
+        count = len(arrivals)
+        if not all(records.values):
+            live = np.flatnonzero([value is not None for value in records.values])
             records, arrivals = records.take(live), arrivals[live]
         mapped = self._decoder.decode(records.values, records.keys, records.partitions)
-        self.clocks.update(zip(records.sources, clocks.tolist(), strict=True))
+        self._announcer.before_clicks(records.sources, self.clocks)
+        self.clocks |= clocks
+        self.held = {source: waiting for source, waiting in self.held.items() if source not in due} | held
         outbox.ledger.count(metrics.RECORDS, count)
+        outbox.ledger.count(metrics.STRAYS, strays)
         for cause, skipped in (mapped.skipped + Counter({TOMBSTONE: count - len(arrivals)})).items():
             outbox.ledger.count(_SKIPPED[cause], skipped)
         if NO_ID in mapped.skipped:
@@ -94,18 +88,23 @@ class Router:
         faults = mapped.faults
         if sessions := mapped.sessions:
             rows = mapped.session_rows
-            _fill_times(sessions.times, rows, records.timestamps, now)
+            latest = _record_times(records.timestamps[rows], arrivals[rows])
+            sessions.times = np.where(sessions.times == NO_TIME, latest, np.minimum(sessions.times, latest))
             for place in self._send(sessions, arrivals[rows], outbox):
                 faults[int(rows[place])] = Fault(TOO_LARGE, f"a session's items take over {MAX_INTERNAL_BYTES:,} bytes")
         if clicks := mapped.clicks:
             rows, ranks = mapped.click_rows, np.array(list(map(_rank_of, records.sources)))
             if are_only_dates(clicks.times):
                 warn_rarely("dates", "the times are only dates, so a day's clicks go by their order of arrival")
-            _fill_times(clicks.times, rows, records.timestamps, now)
             clicks.arrivals, clicks.sources = arrivals.take(rows), ranks.take(records.source_codes.take(rows))
+            if clicks.times.min() == NO_TIME:
+                stand_ins = _record_times(records.timestamps.take(rows), clicks.arrivals)
+                clicks.times = np.where(clicks.times == NO_TIME, stand_ins, clicks.times)
             self._hold(clicks, outbox)
-        readable = len(arrivals) - len(faults)
-        return Routed(readable, faults if live is None else {int(live[row]): fault for row, fault in faults.items()})
+        for batch in (sessions, clicks):
+            if self.trial and batch:
+                self.trial.note(batch)
+        return Routed(len(arrivals) - len(faults), faults, records)
 
     def _hold(self, clicks: Clicks, outbox: Outbox) -> None:
         """Until there is about a record's worth for each task that gets any."""
@@ -143,6 +142,7 @@ class Router:
         if len(record := shuffle.to_record()) <= MAX_INTERNAL_BYTES:
             outbox.records.append(Outgoing("shuffle", owner, None, record))
             outbox.ledger.count(metrics.CLICKS.labels("route"), batch.click_count)
+            self.on_written(batch, outbox.ledger)
             self._written.add(owner)
             return []
         if len(batch) == 1:
@@ -150,24 +150,12 @@ class Router:
         pieces = np.array_split(np.arange(len(batch)), min(len(batch), len(record) * 9 // 8 // MAX_INTERNAL_BYTES + 1))
         return self._write_shares([owner] * len(pieces), pieces, batch, arrivals, outbox)
 
-    def flush(self, partition_counts: dict[str, int], counted_at: int, outbox: Outbox) -> None:
-        """Send the clicks, then the clocks that cover them: to the tasks written to, and each tick to all.
-
-        No clock passes the time at which the partitions were counted, since one may have been added since.
-        """
+    def flush(self, inputs: Inputs, now: int, outbox: Outbox) -> None:
+        """Send the clicks, then the clocks that cover them."""
         if self._clicks:
             self._send_clicks(outbox)
-        readings = {source: min(clock, counted_at) for source, clock in self.clocks.items()}
-        owners, self._written = self._written, set()
-        if any(reading - self._told.get(source, 0) >= self._tick for source, reading in readings.items()):
-            owners, self._told = set(range(self._partitions)), readings
-        if not owners:
-            return
-        clocks = Clocks(partition_counts)
-        for (topic, partition), reading in readings.items():
-            clocks.readings.setdefault(topic, {})[partition] = reading
-        value = Shuffle(self._partitions, clocks=clocks).to_record()
-        outbox.records += [Outgoing("shuffle", owner, None, value) for owner in sorted(owners)]
+        written, self._written = self._written, set()
+        self._announcer.announce(self.clocks, written, inputs, now, outbox)
 
 
 def _rank_of(source: Source) -> int:

@@ -11,7 +11,9 @@ from clickmine.model.columns import Ids, Texts
 from clickmine.model.mining_settings import MiningSettings
 from clickmine.model.sessions import STRAY, USER_LABEL, Clicks
 from clickmine.pipeline.outbox import Outbox
-from clickmine.pipeline.route import Records, Router
+from clickmine.pipeline.route import Router
+from clickmine.pipeline.routing.announcer import Inputs
+from clickmine.pipeline.routing.records import Records
 from clickmine.pipeline.sessions.open_sessions import OpenSessions
 
 
@@ -25,7 +27,7 @@ def _warm_up_sessions() -> None:
     router.clocks["", 0], zeros = 0, np.zeros(2, np.int64)
     records = Records([{"session": "s", "item": "a", "ts": 1}] * 2, [None] * 2, zeros, [("", 0)], zeros)
     router.route(records, 0, outbox)
-    router.flush({}, 0, outbox)
+    router.flush(Inputs({}, 0), 0, outbox)
     labels = {USER_LABEL: Texts.of("uu"), STRAY: Texts.of(["", "yes"])}
     waiting.add(Clicks(Texts.of("kk"), Ids.of(["1", "2"]), Texts.of("ab"), zeros, zeros, zeros, zeros, labels))
     waiting.close_oldest(1)

@@ -19,6 +19,8 @@ TRUNCATED = Counter("clickmine_truncated_snapshots", "Snapshots with a section t
 DEAD_LETTERS = Counter("clickmine_dead_letters", "Records sent to the dead-letter topic.", ["cause"])
 SKIPPED = Counter("clickmine_skipped", "What was readable but is not mined, such as a click with no id.", ["cause"])
 MISSED = Counter("clickmine_missed_records", "Input offsets that retention removed before they were read.")
+STRAYS = Counter("clickmine_stray_timestamps", "Records dated ahead of those after them, which moved no clock.")
+ITEM_CLICKS = Counter("clickmine_item_clicks", "Clicks on a goal or a watched item, as they arrive.", ["item", "key"])
 STATE_WRITTEN = Counter("clickmine_state_written_bytes", "Bytes written to the state topic.")
 WATCHED = Counter("clickmine_watched_sessions", "Sessions that contain a watched pattern.", ["pattern", "key"])
 WATCHED_BASE = Counter("clickmine_watched_base_sessions", "Sessions that contain its base.", ["pattern", "key"])
@@ -35,6 +37,8 @@ MINING_TIME = Histogram("clickmine_mining_seconds", "Time to mine and write one 
 COMMIT_TIME = Histogram("clickmine_commit_seconds", "Time for one transaction.", ["stage"], buckets=_FAST)
 
 LAG = Gauge("clickmine_lag_records", "Offsets not yet read in this worker's partitions.", ["stage"])
+MINING_LAG = Gauge("clickmine_mining_lag_clicks", "Clicks that wait to be mined, apart from those of open sessions.")
+MISCONFIGURED = Gauge("clickmine_misconfigured", "1 while something that the log names spoils results.", ["cause"])
 PARTITIONS = Gauge("clickmine_partitions", "Partitions that this worker owns.", ["stage"])
 OPEN_SESSIONS = Gauge("clickmine_open_sessions", "Sessions that may still get clicks.")
 WAITING_SESSIONS = Gauge("clickmine_waiting_sessions", "Closed sessions that have not entered a window yet.")
@@ -61,6 +65,9 @@ class Ledger:
 
     def count(self, counter: Counter, amount: float = 1) -> None:
         self._counts.append((counter, amount))
+
+    def total(self, counter: Counter) -> int:
+        return round(sum(amount for own, amount in self._counts if own is counter))
 
     def wait(self, histogram: Histogram, since: float) -> None:
         self._waits.append((histogram, since))

@@ -109,11 +109,13 @@ class StoredSessions(Stored):
 class StoredClocks(Stored):
     partition_counts: dict[str, int]
     readings: dict[str, dict[int, int]]
+    named_at: dict[str, int] = msgspec.field(default_factory=dict)
+    retire_before: int = 0
 
     @classmethod
     def of(cls, clocks: Clocks) -> Self:
-        return cls(clocks.partition_counts, clocks.readings)
+        return cls(clocks.partition_counts, clocks.readings, clocks.named_at, clocks.retire_before)
 
     def loaded(self) -> Clocks:
         _require(all(0 <= one < END_OF_TIME for readings in self.readings.values() for one in readings.values()))
-        return Clocks(self.partition_counts, self.readings)
+        return Clocks(self.partition_counts, self.readings, self.named_at, self.retire_before)

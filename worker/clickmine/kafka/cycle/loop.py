@@ -7,9 +7,9 @@ from typing import Protocol
 from confluent_kafka import KafkaException, TopicPartition
 
 from clickmine.kafka.cluster import failure, is_denied, warn_of
-from clickmine.kafka.membership import Membership
+from clickmine.kafka.cycle.membership import Membership
+from clickmine.kafka.cycle.transactions import Aborted, Transactions
 from clickmine.kafka.reader import Reader
-from clickmine.kafka.transactions import Aborted, Transactions
 from clickmine.model.errors import ClickmineError
 from clickmine.pipeline.outbox import Outbox, Outgoing
 from clickmine.pipeline.sessions.clocks import Source
@@ -25,6 +25,7 @@ _TRANSACTION_BYTES = 16 << 20
 class Stage(Protocol):
     name: str
     topics: list[str]
+    compression: str  # of what it writes
     reader: Reader
     idle_seconds: float  # how long it may wait for a record
 
@@ -71,7 +72,7 @@ class Loop:
     def __init__(self, stage: Stage, membership: Membership, transactions: Transactions, pulse: Pulse) -> None:
         self.stage, self.pulse, self._membership, self._transactions = stage, pulse, membership, transactions
         self._unstarted: set[Source] = set()
-        self.committed: dict[Source, int] = {}
+        self.committed: dict[Source, TopicPartition] = {}
 
     @property
     def ready(self) -> bool:
@@ -115,7 +116,9 @@ class Loop:
             if error.args[0].name() != "_TIMED_OUT":  # usual while a dead owner's transaction is open
                 warn_of(error.args[0])
             return False
-        self.committed |= {source: max(0, place.offset) for source, place in committed.items()}
+        self.committed |= {
+            source: place if place.offset >= 0 else TopicPartition(*source, 0) for source, place in committed.items()
+        }
         self._unstarted = set()
         return True
 
@@ -130,14 +133,13 @@ class Loop:
         size = 0
         for record in outbox.ahead:
             if size > _TRANSACTION_BYTES:
-                sources = [(place.topic, place.partition) for place in offsets]
-                self._transact(piece, [TopicPartition(*source, self.committed[source]) for source in sources])
+                self._transact(piece, [self.committed[place.topic, place.partition] for place in offsets])
                 piece, size = [], 0
             piece.append(record)
             size += len(record.value or b"")
         # 2. The rest commits with the new offsets. 3. Only then does it count.
         self._transact(piece + outbox.records, offsets)
-        self.committed |= {(place.topic, place.partition): place.offset for place in offsets}
+        self.committed |= {(place.topic, place.partition): place for place in offsets}
         outbox.ledger.post()
         return True
 

@@ -1,25 +1,28 @@
-"""The route stage on Kafka: where to start reading, when a quiet partition's clock runs, and what to pause."""
+"""Where to start reading, what to commit, and when a quiet partition's clock runs."""
 
 import time
-from collections import Counter
-from contextlib import suppress
 from typing import Any
 
 from confluent_kafka import KafkaException, TopicPartition
+from msgspec import UNSET
 
 from clickmine.ingest.faults import Fault, explain
 from clickmine.ingest.records.decoder import Decoder
 from clickmine.ingest.records.registry import RegistryDown
 from clickmine.kafka.cluster import Cluster, warn_of
 from clickmine.kafka.reader import Batch, Reader
-from clickmine.kafka.records import headers_of, values_and_keys
+from clickmine.kafka.records import headers_of, note_of, values_and_keys
+from clickmine.kafka.route.pacing import Pacer
+from clickmine.kafka.route.probation import DOUBT_SECONDS, Probation
 from clickmine.kafka.settings import AppSettings, WorkerSettings
 from clickmine.kafka.survey import Surveyor
 from clickmine.model.errors import ClickmineError
-from clickmine.pipeline.formats.codec import FormatError
 from clickmine.pipeline.formats.offset_note import OffsetNote
-from clickmine.pipeline.outbox import ANY_PARTITION, Outbox, Outgoing
-from clickmine.pipeline.route import Records, Router
+from clickmine.pipeline.outbox import ANY_PARTITION, Headers, Outbox, Outgoing
+from clickmine.pipeline.route import Router
+from clickmine.pipeline.routing.announcer import Announcer, Inputs
+from clickmine.pipeline.routing.item_counters import ItemCounters
+from clickmine.pipeline.routing.records import Records
 from clickmine.pipeline.sessions import clocks
 from clickmine.pipeline.sessions.clocks import Source
 from clickmine.pipeline.settings import Plan
@@ -27,20 +30,11 @@ from clickmine.telemetry import metrics
 from clickmine.telemetry.logs import log, warn_rarely
 
 _BATCH = 2000  # records whose objects fit the processor's cache
-_RECORDS_AHEAD = 500_000  # a pause discards what was prefetched, so a small lead is let pass
-_DOUBT_SECONDS = 5
 _PRODUCER_DELAY = 5_000_000
 
 
-def _note_of(place: TopicPartition) -> OffsetNote:
-    try:
-        return OffsetNote.from_metadata(place.metadata)
-    except FormatError as error:
-        raise ClickmineError(f"the offset of {place.topic}[{place.partition}] {error}; upgrade clickmine") from None
-
-
 class RouteStage:
-    name = "route"
+    name, compression = "route", "lz4"
     ready = True
 
     def __init__(
@@ -51,35 +45,40 @@ class RouteStage:
         plan: Plan,
         surveyor: Surveyor,
         decoder: Decoder,
+        signature: Headers | None = None,
     ) -> None:
         self.topics = list(worker.input)
         self.reader = Reader(cluster, app.group(self.name), {"queued.min.messages": 30_000})
         self.reader.on_out_of_range = self._lost_place
-        self._cluster, self._app, self._worker, self._plan, self._surveyor = (cluster, app, worker, plan, surveyor)
-        self._router = Router(decoder, plan.partitions, plan.input.gap)
-        self.idle_seconds = min(0.5, clocks.tick(plan.input.gap) / 1e6)
+        self._cluster, self._app, self._plan, self._surveyor = cluster, app, plan, surveyor
+        tick, beat = clocks.tick(plan.input.gap), round(cluster.settings.session_seconds * 1e6)
+        self._router = Router(
+            decoder, plan.partitions, plan.input.gap, Announcer(plan.partitions, tick, beat, signature)
+        )
+        self._router.on_written = ItemCounters(plan.mining).count
+        self._probation = Probation(self._router, worker.stop_after_unreadable, "key" in plan.input.model_fields_set)
+        self._pacer = Pacer(self.reader, plan.input.gap)
+        self.idle_seconds = min(0.5, tick / 1e6)
         self._dirty, self._has_registry = False, decoder.has_registry
-        self._readable, self._unreadable = not worker.stop_after_unreadable, 0
         self._lost: set[Source] = set()
-        self._ahead: Counter[Source] = Counter()
-        self._others: dict[Source, int] = {}
-        self._others_read_at = 0.0
 
     def start(self, committed: dict[Source, TopicPartition]) -> None:
         new = [source for source, place in committed.items() if place.offset < 0]
         # In this order: whatever was written before the offsets were read has its offsets among them.
         used = bool(new) and self._has_written()
-        everyone = self.reader.committed(self._surveyor.latest.inputs) if new or not self._readable else committed
-        if used and all(place.offset < 0 for place in everyone.values()):
+        asks_all = new or not self._probation.over
+        everyone = self.reader.committed(self._surveyor.latest.inputs) if asks_all else committed
+        has_no_offsets = all(place.offset < 0 for place in everyone.values())
+        if used and has_no_offsets:
             group = self._app.group(self.name)
             raise ClickmineError(
                 f"the app has state, but the group {group} has no offsets for {', '.join(self.topics)}: they expired, "
-                f"or the input changed; say where to go on with kafka-consumer-groups.sh --group {group} "
-                "--reset-offsets --topic TOPIC --to-datetime TIME --execute, or start anew with `clickmine reset`"
+                "or the input was changed or recreated; say where to go on with kafka-consumer-groups.sh "
+                f"--group {group} --reset-offsets --topic TOPIC --to-datetime TIME --execute, "
+                "or start anew with `clickmine reset`"
             )
         starts = self._cluster.starts(new)
-        for place in everyone.values():
-            self._readable |= self._checked_note(place).readable
+        self._probation.resume(map(self._checked_note, everyone.values()), has_no_offsets)
         for source, place in committed.items():
             self._router.clocks[source] = self._checked_note(place).clock
             self.reader.follow(source, starts.get(source, place.offset))
@@ -91,7 +90,7 @@ class RouteStage:
         return self._cluster.starts(sources) != self._cluster.ends(sources)
 
     def _checked_note(self, place: TopicPartition) -> OffsetNote:
-        note = _note_of(place)
+        note = note_of(place, OffsetNote)
         if note.partitions not in (0, self._plan.partitions):
             raise ClickmineError(
                 f"the app was started with {note.partitions} internal partitions, and there are now "
@@ -103,57 +102,57 @@ class RouteStage:
         for source in sources:
             self.reader.forget(source)
             self._router.forget(source)
-            self._ahead.pop(source, None)
+            self._pacer.ahead.pop(source, None)
         self._lost -= sources
 
     def work(self, deadline: float, outbox: Outbox) -> None:
-        doubted = False
-        while (left := deadline - time.monotonic()) > 0:
-            before = dict(self.reader.positions)
-            batch = self.reader.read(_BATCH, left)
-            if batch.messages and not self._route(batch, before, outbox):
-                break
-            if batch.messages and not self._readable and not doubted:
-                # Hold the commit, since more of the same would mean that a setting is wrong.
-                doubted, deadline = True, time.monotonic() + _DOUBT_SECONDS
-            elif doubted and self._readable:
-                break
-            del batch  # before the next is made, which then takes its place in the cache
+        self._read(deadline, outbox)
         self._find_lost_places(outbox)
         self._run_quiet_clocks()
-        self._hold_back_leaders()
         survey = self._surveyor.latest
-        self._router.flush(survey.partition_counts, survey.began, outbox)
+        self._pacer.hold_back_leaders(self._router.clocks, survey.inputs)
+        self._router.flush(Inputs(survey.partition_counts, survey.began), clocks.now(), outbox)
         metrics.LAG.labels(self.name).set(survey.lag(self.reader.positions))
 
-    def _route(self, batch: Batch, before: dict[Source, int], outbox: Outbox) -> bool:
-        messages = batch.messages
-        values, keys = values_and_keys(messages, self._has_registry)
-        try:
-            routed = self._router.route(
-                Records(values, keys, batch.timestamps, batch.sources, batch.source_codes), clocks.now(), outbox
-            )
-        except RegistryDown as outage:
-            warn_rarely("registry", f"waiting for the schema registry: {outage}")
+    def _read(self, deadline: float, outbox: Outbox) -> None:
+        reader, readable, more_to_read = self.reader, 0, True
+        while (left := deadline - time.monotonic()) > 0 or (
+            left > -DOUBT_SECONDS and self._probation.in_doubt(more_to_read)
+        ):
+            before = dict(reader.positions)
+            batch = reader.read(_BATCH, left if left > 0 else 0.2)
+            unfinished = reader.positions.keys() - reader.at_end
+            more_to_read = bool(batch.messages or unfinished)
+            try:
+                if batch.messages or self._router.held.keys() - unfinished:
+                    readable += self._route(batch, unfinished, outbox)
+            except RegistryDown as outage:
+                warn_rarely("registry", f"waiting for the schema registry: {outage}")
+                for source in batch.sources:
+                    reader.follow(source, before[source])
+                time.sleep(1)
+                break
             for source in batch.sources:
-                self.reader.follow(source, before[source])
-            time.sleep(1)
-            return False
+                self._pacer.ahead[source] += reader.positions[source] - before[source]
+            del batch  # before the next is made, which then takes its place in the cache
+        self._probation.before_commit(has_clicks=readable > 0)
+
+    def _route(self, batch: Batch, unfinished: set[Source], outbox: Outbox) -> int:
+        """Returns how many records were readable."""
+        values, keys = values_and_keys(batch.messages, self._has_registry)
+        records = Records(values, keys, batch.timestamps, batch.sources, batch.source_codes, batch.messages)
+        routed = self._router.route(records, clocks.now(), outbox, unfinished)
         self._dirty = True
-        for source in batch.sources:
-            self._ahead[source] += self.reader.positions[source] - before[source]
-        self._readable |= routed.readable > 0
+        self._probation.readable |= routed.readable > 0
         for row in sorted(routed.faults):
-            self._dead_letter(messages[row], routed.faults[row], outbox)
-        return True
+            self._dead_letter(routed.records.origins[row], routed.faults[row], outbox)
+        return routed.readable
 
     def _dead_letter(self, message: Any, fault: Fault, outbox: Outbox) -> None:
         origin = {"topic": message.topic(), "partition": message.partition(), "offset": message.offset()}
         report = "{topic}[{partition}]@{offset}: ".format(**origin) + explain(fault)
-        if not self._readable:
-            self._unreadable += 1
-            if self._unreadable >= self._worker.stop_after_unreadable:
-                raise ClickmineError(f"none of the first {self._unreadable} records can be read: {report}")
+        if not self._probation.readable:
+            self._probation.note_unreadable(report)
         else:
             warn_rarely(f"dead letter {fault.cause}", f"dead letter: {report}")
         record = Outgoing("dead-letters", ANY_PARTITION, message.key(), message.value(), headers_of(message))
@@ -186,39 +185,21 @@ class RouteStage:
     def _run_quiet_clocks(self) -> None:
         survey, own = self._surveyor.latest, self._router.clocks
         quiet_since = survey.began - min(self._plan.input.gap // 10, _PRODUCER_DELAY)
-        for source in self.reader.at_end:
+        for source in self.reader.at_end - self._router.held.keys():
             if source in survey.ends and self.reader.positions[source] >= survey.ends[source]:
                 own[source] = max(own[source], quiet_since)
-
-    def _hold_back_leaders(self) -> None:
-        """In a backlog, one partition read far ahead of another would keep all its sessions open."""
-        own, inputs = self._router.clocks, self._surveyor.latest.inputs
-        budget = _RECORDS_AHEAD // max(1, len(own))
-        # The budget grows as partitions leave, so one that is paused may be under it.
-        over = [source for source, count in self._ahead.items() if count > budget or source not in self.reader.fetching]
-        if not over:
-            return
-        others = [source for source in inputs if source not in own]
-        if others and time.monotonic() - self._others_read_at > 0.5:
-            with suppress(KafkaException):
-                self._others = {
-                    source: _note_of(place).clock for source, place in self.reader.committed(others, 0.5).items()
-                }
-            self._others_read_at = time.monotonic()
-        slowest = min([*own.values(), *(self._others.get(source, 0) for source in others)])
-        for source in over:
-            if own[source] > slowest + self._plan.input.gap:
-                self.reader.pause(source)
-            else:
-                del self._ahead[source]
-                self.reader.resume(source)
 
     def seal(self, outbox: Outbox) -> list[TopicPartition]:
         dirty, self._dirty = self._dirty or bool(outbox.records), False
         offsets = []
         for source, position in self.reader.positions.items() if dirty else ():
+            if held := self._router.held.get(source):
+                position = held.origins[0].offset()
             note = OffsetNote(
-                clock=self._router.clocks[source], partitions=self._plan.partitions, readable=self._readable
+                clock=self._router.clocks[source],
+                partitions=self._plan.partitions,
+                readable=self._probation.readable,
+                on_trial=self._probation.on_trial or UNSET,
             )
             offsets.append(TopicPartition(*source, position, metadata=note.to_metadata()))
         return offsets

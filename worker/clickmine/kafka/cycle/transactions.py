@@ -18,7 +18,14 @@ from clickmine.telemetry.logs import warn_rarely
 
 _CALL_SECONDS, _STUCK_SECONDS = 2.0, 10.0
 # Another try would fail in the same way.
-_HOPELESS = ("MSG_SIZE_TOO_LARGE", "INVALID_RECORD", "RECORD_LIST_TOO_LARGE", "INVALID_TIMESTAMP", "_UNKNOWN_TOPIC")
+_HOPELESS = (
+    "MSG_SIZE_TOO_LARGE",
+    "INVALID_RECORD",
+    "RECORD_LIST_TOO_LARGE",
+    "INVALID_TIMESTAMP",
+    "_UNKNOWN_TOPIC",
+    "UNSUPPORTED_COMPRESSION_TYPE",
+)
 # The broker ended a transaction that outlasted its timeout; a new producer can go on.
 _FENCED = ("_FENCED", "PRODUCER_FENCED", "INVALID_PRODUCER_EPOCH", "INVALID_TXN_STATE", "INVALID_PRODUCER_ID_MAPPING")
 
@@ -47,13 +54,15 @@ def _bounded(call: Callable[[float], None]) -> None:
 
 class Transactions:
     def __init__(
-        self, cluster: Cluster, app: AppSettings, layout: Layout, name: str, waiting: Callable[[], None]
+        self, cluster: Cluster, app: AppSettings, layout: Layout, name: str, waiting: Callable[[], None], codec: str
     ) -> None:
         """`waiting` is called between tries, and raises to give up."""
         limits = layout.record_limits.values()
         sizes = {"message.max.bytes": min(max(limits), 10**9), "batch.size": min(LEAST_RECORD_LIMIT, *limits) * 9 // 10}
         own = {"transactional.id": name, "delivery.report.only.error": True, "on_delivery": self._undelivered}
-        self._config = cluster.settings.client(sizes) | own
+        # zstd's quickest level gains nearly as much as its default.
+        level = {"compression.level": 1} if codec == "zstd" else {}
+        self._config = cluster.settings.client(sizes | {"compression.type": codec} | level) | own
         self._app, self._name, self._waiting = app, name, waiting
         self._producer = client(Producer, self._config)
         self._initialised = False

@@ -1,0 +1,1 @@
+"""What both stages do in turn: own partitions, work, and commit."""
