@@ -42,7 +42,7 @@ SEQUENCE_CASES: list[Case] = [
     ("bms2", 10_000, 500, 0.003),
     ("fifa", 5000, 250, 0.2),
 ]
-EVERY_PATTERN = {"max_patterns": None, "min_items": 1, "decay": "none"}
+EVERY_PATTERN = {"max_patterns": None, "min_items": 1, "decay": "none", "findings": False}
 ITEMSETS = EVERY_PATTERN | {"sequences": False}
 POSITIVE = EVERY_PATTERN | {"itemsets": False, "negation": "none"}
 _WARM_STEPS = 2
@@ -137,8 +137,8 @@ def _pairs(data: Data) -> Iterator[list[Any]]:
         yield pair(
             "with negative sequences", name, {"itemsets": False, "negation": "none"}, {"negation": "informative"}
         )
-    for name in ("msnbc", "retail"):
-        yield pair("with changes", name, {"changes": False}, {"changes": True})
+    for name in ("msnbc", "fifa", "retail"):
+        yield pair("with findings", name, {"changes": False, "findings": False}, {"changes": True, "findings": True})
     yield pair("step 1 against 1,000", "msnbc", {}, {"step": 1}, 900)
 
 

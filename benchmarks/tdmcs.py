@@ -13,7 +13,14 @@ from clickmine.model.decay import decay_factor
 
 Sessions = list[list[str]]
 FACTORS = ("recall", "precision", "average")
-EVERY_ITEMSET = {"sequences": False, "min_items": 1, "min_count": 1, "max_patterns": None, "changes": False}
+EVERY_ITEMSET = {
+    "sequences": False,
+    "min_items": 1,
+    "min_count": 1,
+    "max_patterns": None,
+    "changes": False,
+    "findings": False,
+}
 RULES = {f"f_{name}": {"preset": "tdmcs", "decay": name} for name in FACTORS} | {"default": EVERY_ITEMSET}
 SUPPORTS = (0.01, 0.02, 0.04, 0.06, 0.08, 0.1)
 WINDOW = 10_000

@@ -1,6 +1,5 @@
 """What changed among the newest sessions."""
 
-import math
 import random
 
 import pytest
@@ -8,7 +7,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from clickmine import Miner
-from clickmine.analysis.fisher import chance_of
 from clickmine.ingest.shop import Shop, shop_sessions
 from tests.mining.twin import contains, steps_of
 
@@ -28,10 +26,10 @@ def test_an_outage_is_reported_within_two_steps_by_its_simplest_pattern(window, 
     assert len(found) <= 3
 
 
-def test_a_change_of_order_alone_is_found():
+def test_a_change_of_order_alone_is_found_in_a_watched_pattern():
     rng = random.Random(0)
     sessions = [["a", "b"] if rng.random() < (0.7 if n < 1800 else 0.3) else ["b", "a"] for n in range(2000)]
-    (change,) = changes(Miner(window=2000).extend(sessions)[-1])
+    (change,) = changes(Miner(window=2000, watch=["a b"]).extend(sessions)[-1])
     assert sorted(change["items"]) == ["a", "b"]
 
 
@@ -44,16 +42,6 @@ def test_a_watched_pattern_is_tested_however_long_or_rare():
 def test_steady_traffic_seldom_reports_anything():
     snapshots = Miner(window=2000, step=200, watch=["cart !checkout"]).extend(shop_sessions(80_000))
     assert sum(bool(changes(snapshot)) for snapshot in snapshots) <= len(snapshots) / 50
-
-
-@given(st.integers(2, 300), st.data())
-def test_the_chance_is_fishers(sessions, data):
-    newest, count = data.draw(st.integers(1, sessions // 2)), data.draw(st.integers(0, sessions))
-    recent = data.draw(st.integers(max(0, count + newest - sessions), min(count, newest)))
-    ways = [math.comb(count, some) * math.comb(sessions - count, newest - some) for some in range(newest + 1)]
-    exact = min(1, 2 * min(sum(ways[: recent + 1]), sum(ways[recent:])) / sum(ways))
-    found = chance_of(recent, count, newest, sessions)
-    assert found == pytest.approx(exact, rel=1e-6) or (found == 1 and exact > 0.02)
 
 
 @given(st.integers(0, 2**32), st.sampled_from(["informative", "nsp-ds"]))

@@ -19,7 +19,7 @@ from tests.report.browser import browser_page, rows
 
 
 def outage(**settings):
-    shop, miner = Shop(0), Miner(window=1000, step=250, watch=["cart !checkout"], **settings)
+    shop, miner = Shop(0), Miner(window=1000, step=250, goals=["paid"], watch=["cart !checkout"], **settings)
     miner.extend(shop.session() for _ in range(750))
     shop.checkout_works = False
     return miner.extend(shop.session() for _ in range(250))[-1]
@@ -41,8 +41,8 @@ def test_the_types_hold_every_field_of_the_json_in_its_order(settings):
 
 def test_a_snapshot_of_another_release_is_shown_with_the_sections_that_both_know():
     fields = outage().to_dict() | {"later": {}}
-    fields["settings"]["later"] = fields.pop("changes")
-    assert repr(read_snapshot(json.dumps(fields).encode())) == repr(outage(changes=False))
+    fields["settings"]["later"] = fields.pop("watched")
+    assert repr(read_snapshot(json.dumps(fields).encode())) == repr(outage(watch_keys=["other"]))
 
 
 def test_the_documented_section_appears_everywhere_after_one_line_in_the_table(monkeypatch, tmp_path):

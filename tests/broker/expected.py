@@ -2,14 +2,25 @@
 
 from clickmine import Miner
 
+_TIMED = {"oldest_ts", "newest_ts", "since_ts", "until_ts", "ts", "median_seconds"}
+
+
+def _untimed(value):
+    if isinstance(value, list):
+        return list(map(_untimed, value))
+    if not isinstance(value, dict):
+        return value
+    dated = {"text"} if "since_session" in value else set()
+    return {name: _untimed(one) for name, one in value.items() if name not in _TIMED | dated}
+
 
 def comparable(snapshot):
     """Without the times, which a library miner doesn't have."""
-    return snapshot | {"window": {name: snapshot["window"][name] for name in ("sessions", "total")}}
+    return snapshot | {name: _untimed(snapshot[name]) for name in ("window", "changes", "funnels", "findings")}
 
 
 def step_snapshots(key, sessions, **settings):
-    return [snapshot.to_dict() for snapshot in Miner(key=key, **settings).extend(sessions)]
+    return [comparable(snapshot.to_dict()) for snapshot in Miner(key=key, **settings).extend(sessions)]
 
 
 def assert_steps(published, key, sessions, **settings):
@@ -24,4 +35,4 @@ def assert_steps(published, key, sessions, **settings):
     for snapshot in (snapshot for snapshot in published if snapshot["trigger"] == "timer"):
         miner.extend(sessions[fed : snapshot["window"]["total"]])
         fed = snapshot["window"]["total"]
-        assert comparable(snapshot) == miner.snapshot("timer").to_dict()
+        assert comparable(snapshot) == comparable(miner.snapshot("timer").to_dict())

@@ -38,12 +38,15 @@ def where(app):
 
 @pytest.mark.parametrize("how", [[], ["--clicks"]], ids=["sessions", "clicks"])
 def test_a_replayed_file_gives_the_snapshots_of_mine(new_app, tmp_path, how):
-    app, file = new_app(input_partitions=0, window=200, step=100, session_gap="1s"), tmp_path / "sessions.txt"
+    app = new_app(input_partitions=0, window=200, step=100, session_gap="1s", goals=["paid"])
+    file = tmp_path / "sessions.txt"
     file.write_text("\n".join(map(" ".join, SESSIONS)))
     clickmine("replay", file, "--bootstrap", app.bootstrap, "--topic", app.input, *how)
     app.start()
     published = list(map(comparable, app.await_totals({"all": 300})["all"]))
-    assert published == lines_of(clickmine("mine", file, "--window", 200, "--step", 100, "--json"))[:-1]
+    assert (
+        published == lines_of(clickmine("mine", file, "--window", 200, "--step", 100, "--goals", "paid", "--json"))[:-1]
+    )
 
 
 def test_json_lines_without_times_are_replayed(new_app):
@@ -111,6 +114,8 @@ def test_view_serves_a_live_page_to_this_machine_only(running):
         page.get_by_text("shop: all 200 sessions").wait_for()
         running.send_sessions(SESSIONS[230:])
         page.get_by_text("shop: last 200 of 300 sessions").wait_for()
+        page.get_by_role("tab", name="Not done").click()
+        page.locator("#patterns .steps").first.click()
         assert page.locator("#detail circle").count() == 3
         assert any("had no checkout after it" in row for row in rows(page))
 

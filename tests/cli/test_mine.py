@@ -22,7 +22,7 @@ DAYS = "user,page,time\n" + "".join(
 
 
 def test_json_is_each_step_and_then_the_final_window():
-    miner = Miner(window=200, step=100)
+    miner = Miner(window=200, step=100, funnel=["paid"])
     expected = [*miner.extend(SESSIONS), miner.snapshot()]
     assert lines_of(clickmine("mine", "-", "--window", 200, "--step", 100, "--json", input=LINES)) == [
         one.to_dict() for one in expected
@@ -86,11 +86,11 @@ def test_flags_win_then_the_environment_then_the_file(tmp_path):
     assert [found[0]["settings"][name] for name in ("window", "step", "min_count", "goals")] == [30, 20, 1, ["paid"]]
 
 
-def test_containing_and_lift():
-    found = lines_of(clickmine("mine", "-", "--containing", "paid", "--sort", "lift", "--json", input=LINES))[-1]
+def test_containing_and_another_order():
+    found = lines_of(clickmine("mine", "-", "--containing", "paid", "--sort", "sessions", "--json", input=LINES))[-1]
     for name in ("itemsets", "sequences", "negative_sequences"):
-        lifts = [one["lift"] for one in found[name]["patterns"] if "paid" in one["items"]]
-        assert len(lifts) == len(found[name]["patterns"]) > 3 and lifts == sorted(lifts, reverse=True)
+        counts = [one["count"] for one in found[name]["patterns"] if "paid" in one["items"]]
+        assert len(counts) == len(found[name]["patterns"]) > 3 and counts == sorted(counts, reverse=True)
 
 
 def test_one_pattern_in_words_with_examples():

@@ -28,7 +28,7 @@ def test_a_wrong_session_is_refused_and_nothing_is_added(wrong):
     with pytest.raises(TypeError):
         miner.extend([["home"], wrong])
     miner.extend([["search"]])
-    assert miner.snapshot().item_supports() == {"search": 1}
+    assert miner.snapshot().to_pandas("frequent_items")["pattern"].tolist() == ["search"]
 
 
 def test_an_empty_item_is_refused_and_nothing_is_added():
@@ -36,7 +36,7 @@ def test_an_empty_item_is_refused_and_nothing_is_added():
     with pytest.raises(ValueError, match="can't be empty"):
         miner.extend([["home"], ["cart", ""]])
     miner.extend([["search"]])
-    assert miner.snapshot().item_supports() == {"search": 1}
+    assert miner.snapshot().to_pandas("frequent_items")["pattern"].tolist() == ["search"]
 
 
 def test_any_sequence_of_text_is_a_session():

@@ -28,6 +28,7 @@ from clickmine.pipeline.formats.state import HEAD_KEY, Head
 from clickmine.pipeline.outbox import Outbox
 from clickmine.pipeline.route import owner_of
 from clickmine.pipeline.state.log import StateLog
+from tests.broker.expected import comparable
 from tests.pipeline.driver import MINUTE, START, Driver
 
 VERSION_1 = json.loads((Path(__file__).parent / "state-version-1.json").read_text())
@@ -88,7 +89,7 @@ def test_settings_may_change_at_a_restart(changed):
     driver.restart()
     driver.send_sessions(sessions[290:])
     found = json.loads(driver.snapshots[-1].value)
-    assert found | {"window": 0} == Miner(**changed).extend(sessions)[-1].to_dict() | {"window": 0}
+    assert comparable(found) == comparable(Miner(**changed).extend(sessions)[-1].to_dict())
 
 
 def test_version_1_opens_whole():

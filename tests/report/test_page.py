@@ -26,13 +26,11 @@ def url(tmp_path_factory):
 
 def test_it_shows_the_outage_and_filters_by_item(url):
     with browser_page(url) as page:
-        assert "0 of the newest 500 sessions, 0.0%, had checkout: down from" in rows(page, "#changes")[0]
+        assert "sessions with cart reached checkout" in rows(page, "#findings")[0]
         assert "sessions with cart" in rows(page, "#watched")[0]
         assert "This list was cut" in page.inner_text("#patterns-note")
-        assert all("✕ no" in row for row in rows(page))
         page.get_by_label("Item").fill("REVIEWS")
         assert rows(page) and all("reviews" in row for row in rows(page))
-        assert not rows(page, "#changes")
 
 
 def test_it_shows_a_change_with_an_absent_step_that_is_no_goal(tmp_path):
@@ -41,7 +39,7 @@ def test_it_shows_a_change_with_an_absent_step_that_is_no_goal(tmp_path):
         "mine", "-", "--window", 1000, "--watch", "cart !pay", "--html", tmp_path / "p.html", input="\n".join(lines)
     )
     with browser_page((tmp_path / "p.html").as_uri()) as page:
-        assert any("had cart, and no pay after it: up from" in row for row in rows(page, "#changes"))
+        assert any("had cart !pay" in row for row in rows(page, "#findings"))
 
 
 def test_it_works_by_keyboard(url):
@@ -52,7 +50,7 @@ def test_it_works_by_keyboard(url):
                 break
         for key in ("ArrowRight", "Tab", "Tab", "Enter"):
             page.keyboard.press(key)
-        assert page.get_by_role("tab", selected=True).inner_text().startswith("Paths")
+        assert page.get_by_role("tab", selected=True).inner_text().startswith("Done together")
         assert page.inner_text("#detail .steps") == page.locator("#patterns .steps").nth(1).inner_text()
         assert page.evaluate("document.activeElement.ariaPressed") == "true"
         assert page.locator("#detail circle").count() >= 10
@@ -61,7 +59,7 @@ def test_it_works_by_keyboard(url):
 def test_users_text_stays_text(url):
     with browser_page(url) as page:
         page.select_option("#key", HOSTILE)
-        page.get_by_role("tab", name="Paths").click()
+        page.get_by_role("tab", name="Done in order").click()
         assert page.locator("#patterns .chip").first.inner_text() == HOSTILE
         assert page.locator("img").count() == 0
 

@@ -1,7 +1,6 @@
 import pytest
 
 from clickmine import Miner
-from clickmine.analysis.mined import is_drop_off
 from clickmine.analysis.watched import Watched
 
 SESSIONS = [["search", "cart", "checkout"], ["cart"], ["cart", "home", "cart"], ["home"]]
@@ -11,21 +10,17 @@ def watched(pattern):
     return Miner(step=4, watch=[pattern]).extend(SESSIONS)[0]
 
 
-def is_a_drop_off(pattern, goals=()):
-    return is_drop_off(watched(pattern).section(Watched).patterns[0], goals)
-
-
 @pytest.mark.parametrize(
     ("pattern", "words"),
     [
         ("cart", "3 of 4 sessions, 75%, had cart."),
         (
             "cart checkout",
-            "1 of 3 sessions with cart, 33%, had checkout after it. Baseline: 25% of all sessions have checkout.",
+            "1 of 3 sessions with cart, 33%, had checkout after it.",
         ),
         (
             "cart !checkout",
-            "2 of 3 sessions with cart, 67%, had no checkout after it. Baseline: 75% of all sessions have no checkout.",
+            "2 of 3 sessions with cart, 67%, had no checkout after it.",
         ),
         ("!search cart", "2 of 3 sessions with cart, 67%, had no search before the first cart."),
         (
@@ -40,10 +35,3 @@ def is_a_drop_off(pattern, goals=()):
 def test_each_kind_of_step_has_its_own_words(pattern, words):
     section = (snapshot := watched(pattern)).section(Watched)
     assert words in section.sentence(section.patterns[0], snapshot)
-
-
-def test_a_drop_off_names_a_goal_or_exceeds_its_baseline():
-    assert not is_a_drop_off("cart !checkout")
-    assert not is_a_drop_off("cart checkout", ("checkout",))
-    assert is_a_drop_off("cart !checkout", ("checkout",))
-    assert is_a_drop_off("home !checkout")

@@ -9,8 +9,8 @@ from msgspec import UNSET
 
 from clickmine import arguments
 from clickmine.analysis.sections import SECTIONS
+from clickmine.analysis.study import Study
 from clickmine.mining.counting import Counting
-from clickmine.mining.frequent_items import item_supports
 from clickmine.mining.watch import Watch
 from clickmine.mining.window import Window
 from clickmine.model.columns import lengths_of
@@ -23,7 +23,8 @@ from clickmine.model.window_rules import FOREVER
 class Miner:
     """Exact closed itemsets and positive and negative sequences of the last `window` sessions, or hours.
 
-    A snapshot depends on the sessions and the settings alone, not on how they were batched.
+    A snapshot depends on the sessions and the settings alone, not on how they were batched. Only an episode looks
+    further back than the window.
     Raises ValueError for a wrong setting. Use a miner from one thread at a time.
 
     >>> miner = Miner(window=10, decay="none", min_count=1)
@@ -127,12 +128,13 @@ class Miner:
         """The patterns of the window as it is now."""
         counting = self._counting or Counting(self.settings, self.window, self.watch)
         self._counting = None  # while it counts, so that an exception discards it
-        counts = counting.count()
+        counts = counting.count(self.history)
         self._counting = counting
         parts = {kind: find(counts) for kind, find in SECTIONS.items()}
-        supports = partial(item_supports, counts.items, counts.ranked, counts.query.window.count)
+        if trigger == "step":  # other snapshots come at times that differ from run to run
+            self.history = Study.of(counts).history()
         self.window.forget_before(self.window.first)
-        return Snapshot(self.key, trigger, self._coverage(), self.settings, parts, supports)
+        return Snapshot(self.key, trigger, self._coverage(), self.settings, parts)
 
     def _coverage(self) -> Coverage:
         window, rules = self.window, self.settings.rules

@@ -1,28 +1,36 @@
-"""The section `changes`."""
+"""The section `changes`: the episodes that are still going on, as patterns."""
 
-from operator import attrgetter
 from typing import Annotated, Literal
 
-from msgspec import Meta
+from msgspec import UNSET, Meta, UnsetType, field
 
-from clickmine.analysis.change_tests import Difference, PatternKind, mined_differences, watched_differences
+from clickmine.analysis.findings.lead import Lead
+from clickmine.analysis.findings.probe import Episode
+from clickmine.analysis.findings.section import Segment, SinceTs
+from clickmine.analysis.scene import UNSEEN, Scene
+from clickmine.analysis.study import Study
 from clickmine.mining.counts import Counts
-from clickmine.mining.window import Span
-from clickmine.model.pattern import items_of
-from clickmine.model.snapshot.rows import Bar, Count, DecayedSupport, PatternCount, Row, Score, Share, Support
+from clickmine.model.figures import Amount
+from clickmine.model.pattern import Steps, items_of
+from clickmine.model.snapshot.rows import Count, DecayedSupport, PatternCount, Row, Score, Share, Support
 from clickmine.model.snapshot.section import PageList, Section
-from clickmine.model.snapshot.sentences import base_and_outcome, rough_percent
 from clickmine.model.snapshot.snapshot import Snapshot
+from clickmine.model.snapshot.tables import Table
 from clickmine.model.text import percent
+
+PatternKind = Literal["item", "sequence", "negative_sequence"]
 
 
 class Change(Row, frozen=True, kw_only=True):
     """Its score is the difference between its two shares, over its number of steps."""
 
-    not_in_csv = (*Row.not_in_csv, "kind", "recent_count", "p_value")
+    not_in_csv = (*Row.not_in_csv, "recent_count")
 
     kind: PatternKind
     direction: Literal["up", "down"]
+    segment: Segment = field(default_factory=dict)
+    since_ts: SinceTs | UnsetType = UNSET
+    since_session: Annotated[Count, Meta(description="Its first session; a key's first is 1.")] | UnsetType = UNSET
     count: PatternCount
     recent_count: Annotated[Count, Meta(description="Newest sessions that contain it.")]
     support: Support
@@ -30,77 +38,73 @@ class Change(Row, frozen=True, kw_only=True):
     score: Score
     recent_support: Annotated[Share, Meta(description="Its share among those.")]
     earlier_support: Annotated[Share, Meta(description="Its share in the rest of the window.")]
-    p_value: Annotated[Share, Meta(description="Corrected for the number of patterns tested.")]
-
-    @property
-    def in_any_order(self) -> bool:
-        return self.kind == "itemset"
-
-    def label(self) -> str:
-        return super().label() + " (in any order)" * self.in_any_order
+    p_value: Annotated[Share, Meta(description="Corrected for all that was tried.")]
+    text: Annotated[str, Meta(description="The episode, in plain words.")] = ""
 
     def cells(self) -> dict[str, str]:
-        return {"before": percent(self.earlier_support), "newest": percent(self.recent_support)}
-
-    def bar(self) -> Bar:
-        return Bar(self.recent_support, self.earlier_support, "▲ up to " if self.direction == "up" else "▼ down to ")
+        return {"newest": percent(self.recent_support), "before": percent(self.earlier_support)}
 
 
 class Changes(Section[Change], frozen=True):
-    """What differs between the newest sessions and the rest of the window."""
+    """The episodes that are still going on."""
 
     name = "changes"
-    title = "Changed among the newest sessions"
-    leads = True
+    title = "Going on now"
     counts_patterns = True
 
     recent_sessions: Annotated[Count, Meta(description="How many sessions count as the newest.")]
 
     def sentence(self, row: Change, snapshot: Snapshot) -> str:
-        (base, outcome), newest = base_and_outcome(row), self.recent_sessions
-        return (
-            f"{row.recent_count:,} of the newest {newest:,} sessions, {rough_percent(row.recent_support)}, "
-            f"had {f'{base}, and ' * bool(base)}{outcome}: {row.direction} from {rough_percent(row.earlier_support)} "
-            f"of the {snapshot.window.sessions - newest:,} before them."
-        )
+        return row.text
+
+    def tables(self, top: int, snapshot: Snapshot) -> list[Table]:
+        return [] if snapshot.settings.findings else super().tables(top, snapshot)
 
     def page_lists(self, snapshot: Snapshot) -> list[PageList]:
-        nothing = "Among the newest sessions, nothing differs by more than chance."
-        return [PageList("What changed", self.patterns, order=0, above_tabs=True, if_empty=nothing)]
+        return [] if snapshot.settings.findings else [PageList(self.title, self.patterns, order=0, above_tabs=True)]
 
 
-def _row(counts: Counts, difference: Difference, newest: int) -> Change:
-    steps, count = difference.steps, difference.amount.count
-    recent, earlier = difference.recent / newest, (count - difference.recent) / (counts.query.window.count - newest)
-    fields = counts.fields_of(steps, difference.amount)
-    fields["score"] = abs(recent - earlier) / len(steps)
+def _amount(scene: Scene, episode: Episode) -> Amount:
+    if episode.probe.item is None:
+        return next(one.amount for one in scene.counts.watched if one.pattern.steps == episode.probe.target)
+    if (item := scene.id_of(episode.probe.item)) == UNSEEN:
+        return Amount(0, 0)
+    total = scene.counts.query.totals[item]
+    return Amount(int(total["count"]), int(total["weight"]))
+
+
+def _kind(steps: Steps) -> PatternKind:
+    return "negative_sequence" if any(step.absent for step in steps) else "sequence" if len(steps) > 1 else "item"
+
+
+def _row(scene: Scene, episode: Episode, lead: Lead, newest: int) -> Change:
+    steps, amount = episode.probe.target, _amount(scene, episode)
+    recent_count = (episode.probe.hits(scene) >> scene.size - newest).bit_count()
+    recent, earlier = recent_count / newest, (amount.count - recent_count) / (scene.size - newest)
+    figures = scene.counts.fields_of(steps, amount)
+    figures["score"] = abs(recent - earlier) / len(steps)
     return Change(
-        **fields,
-        kind=difference.kind,
-        direction="up" if recent > earlier else "down",
-        recent_count=difference.recent,
+        **figures,
+        kind=_kind(steps),
+        direction="up" if episode.rate > episode.usual else "down",
+        segment=dict([lead.segment]) if lead.segment else {},
+        since_ts=UNSET if episode.since_ts is None else episode.since_ts,
+        since_session=episode.first + 1,
+        recent_count=recent_count,
         recent_support=recent,
         earlier_support=earlier,
-        p_value=float(f"{difference.chance:.3g}"),
+        p_value=lead.p_value,
+        text=lead.text,
     )
 
 
-def _telling(counts: Counts, newest: Span) -> list[Difference]:
-    """Of the mined patterns on the same items only the least likely stays, and none where a watched one changed."""
-    by_items: dict[tuple[str, ...], Difference] = {}
-    for one in sorted(mined_differences(counts, newest), key=attrgetter("chance")):
-        if counts.settings.containing in (None, *(items := sorted(items_of(one.steps)))):
-            by_items.setdefault(tuple(items), one)
-    watched = list(watched_differences(counts, newest))
-    for one in watched:
-        by_items.pop(tuple(sorted(items_of(one.steps))), None)
-    return [*by_items.values(), *watched]
-
-
 def find(counts: Counts) -> Changes:
-    settings, window = counts.settings, counts.window.span
+    settings, window, study = counts.settings, counts.window.span, Study.of(counts)
     newest = counts.recent_sessions if settings.changes else 0
-    differences = _telling(counts, Span(window.end - newest, window.end)) if newest else []
-    rows = sorted((_row(counts, one, newest) for one in differences), key=lambda row: -row.score)
-    listed = rows[: settings.max_patterns]
+    rows = [
+        _row(study.scene, episode, lead, newest)
+        for episode, lead in (study.episodes + study.echoes if newest else ())
+        if episode.end == window.end and settings.containing in (None, *items_of(lead.steps))
+    ]
+    listed = sorted(rows, key=lambda row: -row.score)[: settings.max_patterns]
     return Changes(truncated=len(listed) < len(rows), recent_sessions=newest, patterns=listed)

@@ -47,11 +47,8 @@ class Sequences(Searched[Sequence], frozen=True):
     title = "Done in order"
 
     def page_lists(self, snapshot: Snapshot) -> list[PageList]:
-        meaning = (
-            "Steps in this order, with any clicks between. The bar is the share that went on to the last step; "
-            "the tick is that step's share of all sessions."
-        )
-        return [PageList("Paths", self.patterns, meaning, order=1)]
+        meaning = "Steps in this order, with any clicks between. The bar is the share that went on to the last step."
+        return [PageList(self.title, self.patterns, meaning, order=1)]
 
 
 class NegativeSequences(Searched[NegativeSequence], frozen=True):
@@ -61,20 +58,8 @@ class NegativeSequences(Searched[NegativeSequence], frozen=True):
     title = "Not done (!item is a step that is absent)"
 
     def page_lists(self, snapshot: Snapshot) -> list[PageList]:
-        drop_offs = [row for row in self.patterns if is_drop_off(row, snapshot.settings.goals)]
-        others = [row for row in self.patterns if not is_drop_off(row, snapshot.settings.goals)]
-        meaning = (
-            "A step is missing more often than its baseline suggests, or it is a goal. The bar is the share of the "
-            "sessions that took the other steps; the tick is the baseline."
-        )
-        usual = "A step is missing, but no more often than its baseline suggests."
-        return [PageList("Drop-offs", drop_offs, meaning, order=0), PageList("Other absences", others, usual, order=3)]
-
-
-def is_drop_off(row: Sequence, goals: tuple[str, ...]) -> bool:
-    """An absence that is no commoner than in the whole window is no drop-off, unless it is a goal's."""
-    lacks_goal = any(row.items[place] in goals for place in row.absent)
-    return lacks_goal or (bool(row.absent) and row.confidence > row.baseline + 1e-6)  # both shares are rounded
+        meaning = "A step is absent. The bar is its share of the sessions that took the other steps."
+        return [PageList("Not done", self.patterns, meaning, order=3)]
 
 
 def _section(counts: Counts, found: Found, *, with_base: bool = False) -> FoundSection:

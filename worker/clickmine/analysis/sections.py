@@ -7,7 +7,8 @@ give it a line below. `make schema` then rewrites schemas/snapshot.schema.json.
 from collections.abc import Callable
 from typing import Any
 
-from clickmine.analysis import changes, mined, watched
+from clickmine.analysis import changes, funnels, mined, transitions, watched
+from clickmine.analysis.findings import section as findings
 from clickmine.mining.counts import Counts
 from clickmine.model.snapshot.section import Section, UnwrittenSection
 from clickmine.model.snapshot.snapshot import Kind, Snapshot
@@ -20,6 +21,9 @@ SECTIONS: dict[Kind, Callable[[Counts], Section[Any] | UnwrittenSection]] = {
     mined.Itemsets: mined.itemsets,
     mined.Sequences: mined.sequences,
     mined.NegativeSequences: mined.negative_sequences,
+    funnels.Funnels: funnels.find,
+    findings.Findings: findings.find,
+    transitions.Transitions: transitions.find,
 }
 
 

@@ -27,6 +27,7 @@ from clickmine.kafka.lookup import Lookup
 from clickmine.kafka.records import values_and_keys
 from clickmine.kafka.settings import ClusterSettings
 from clickmine.model.errors import ClickmineError
+from clickmine.model.goals import guess_goal
 from clickmine.model.sessions import NO_TIME
 from clickmine.model.snapshot.tables import Table
 from clickmine.model.text import date_of, printable
@@ -132,6 +133,11 @@ def inspect(
     more += [f"Skipped {count:,}: {SKIPS[cause]}." for cause, count in mapped.skipped.items()]
     if (timed := mapped.clicks or mapped.sessions) and are_only_dates(timed.times):
         more.append("The times are only dates, which give no order within a day.")
+    if goal := timed and guess_goal(timed.items):
+        more.append(f"{goal!r} looks like the goal, by its name.")
+        given = given | {"goals": [goal]}
+    elif timed:
+        more.append("No item of the sample looks like a goal. For a funnel and drivers, add goals = [ITEM].")
     if is_topic and (connection["kafka"] or framing.schema_registry):
         more.append("Add your kafka and schema_registry settings; they may hold secrets, so they are not printed.")
     # As comments, so that the whole output is a configuration file.

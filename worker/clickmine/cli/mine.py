@@ -15,6 +15,7 @@ from clickmine.ingest.files.click_file import open_file
 from clickmine.ingest.files.settings import FileSettings
 from clickmine.ingest.settings import InputSettings
 from clickmine.model.errors import ClickmineError, SettingsError
+from clickmine.model.goals import guess_goal
 from clickmine.model.mining_settings import MAX_WINDOW, MiningSettings
 from clickmine.model.sessions import NO_TIME
 from clickmine.model.snapshot.snapshot import Snapshot
@@ -129,6 +130,10 @@ def mine(
                     f"and {source.name} has sessions without; set --time"
                 )
             if sessions := period.of(sessions):
+                if settings.findings and not settings.all_goals and (goal := guess_goal(sessions.items)):
+                    tell(f"Took {goal!r} for the goal, by its name; --goals ITEM names another.")
+                    mining |= {"funnel": [goal]}  # which, unlike goals, leaves the papers' sections as they are
+                    windows.adopt(settings := _over_all(mining, MAX_WINDOW) if whole else MiningSettings.of(**mining))
                 windows.queue(sessions)
             while each_step and windows.waiting_since:
                 if snapshot := windows.advance(windows.next_in_turn()):

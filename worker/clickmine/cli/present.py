@@ -10,7 +10,6 @@ from typing import Annotated
 import msgspec
 import typer
 
-from clickmine.analysis.lift import sorted_by_lift
 from clickmine.analysis.mined import Searched
 from clickmine.analysis.sections import read_snapshot
 from clickmine.analysis.watched import Watched
@@ -27,13 +26,13 @@ from clickmine.report.spreadsheet import write_csv
 
 class Order(StrEnum):
     score = "score"
-    lift = "lift"
+    sessions = "sessions"
 
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, a line each.")]
 AsCsv = Annotated[bool, typer.Option("--csv", help="Print CSV for a spreadsheet.")]
 Top = Annotated[int, typer.Option(min=1, help="Rows in each table.")]
-Sort = Annotated[Order, typer.Option(help="Order of the listed patterns; lift is confidence over baseline.")]
+Sort = Annotated[Order, typer.Option(help="Order of the itemsets and sequences that are listed.")]
 OnePattern = Annotated[str | None, typer.Option(help="Count just this pattern, and show sessions that contain it.")]
 
 _FEW_PATTERNS = 5
@@ -42,13 +41,20 @@ _EXAMPLES, _EXAMPLE_CLICKS = 5, 40
 
 def counting(pattern: str | None) -> Given:
     """The settings under which a miner counts one pattern and mines nothing."""
-    nothing = {"itemsets": False, "sequences": False, "changes": False}
+    nothing = {"itemsets": False, "sequences": False, "changes": False, "findings": False}
     return {} if pattern is None else nothing | {"watch": [pattern], "watch_keys": []}
 
 
 def _ordered(snapshot: Snapshot | bytes, order: Order) -> Snapshot:
     typed = read_snapshot(snapshot) if isinstance(snapshot, bytes) else snapshot
-    return sorted_by_lift(typed) if order is Order.lift else typed
+    if order is Order.score:
+        return typed
+    by_count = {
+        type(one): msgspec.structs.replace(one, patterns=sorted(one.patterns, key=lambda row: -row.count))
+        for one in typed.sections
+        if isinstance(one, Searched)
+    }
+    return replace(typed, parts=typed.parts | by_count)
 
 
 def print_snapshot(snapshot: Snapshot | bytes, order: Order) -> None:
@@ -84,6 +90,8 @@ def present(snapshots: Sequence[Snapshot | bytes], as_json: bool, as_csv: bool, 
         _print_csv(found)
     for one in () if as_csv else found:
         out.print(report(one, top))
+    if found[0].settings.findings and not found[0].settings.all_goals:
+        tell("No goal is set, so there is no funnel and no driver. Name one with --goals ITEM.")
     _advise(found)
 
 

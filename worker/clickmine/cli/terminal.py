@@ -4,6 +4,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Literal
 
 from rich import box
 from rich.console import Console, Group, RenderableType
@@ -37,9 +38,13 @@ def print_json(line: bytes) -> None:
 
 
 def drawn(table: Table) -> RenderableType:
+    if not table.rows:
+        return Group(Text(), Text(table.title, "bold cyan"))
     grid = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    wrapping = len(table.columns) - 1 if table.prose else 0
     for number, column in enumerate(table.columns):
-        grid.add_column(Text(column), justify="right" if number else "left", overflow="fold", no_wrap=number > 0)
+        side: Literal["left", "right"] = "left" if number in (0, wrapping) else "right"
+        grid.add_column(Text(column), justify=side, overflow="fold", no_wrap=number != wrapping)
     for row in table.rows:
         grid.add_row(*map(Text, row))
     return Group(Text(), Text(table.title, "bold cyan"), grid)

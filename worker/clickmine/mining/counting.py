@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from clickmine.mining.behaviour.behaviour import Behaviour
 from clickmine.mining.counts import Counts
 from clickmine.mining.decay import Weights, weight_of
 from clickmine.mining.frequent_items import frequent_items, lacks_ranks
@@ -29,6 +30,7 @@ class Counting:
         self._itemsets = ItemsetSearch(window) if settings.itemsets else None
         self._sequences = SequenceSearch(window, settings) if settings.sequences else None
         self._searches = [search for search in (self._itemsets, self._sequences) if search]
+        self._behaviour = Behaviour(window, watch)
         self._containing = window.vocabulary.keep(settings.containing) if settings.containing else ANY_ITEM
         self.counted = Span(window.first, window.first)  # the window must hold these sessions until the next count
         self._weights: Weights | None = None
@@ -41,9 +43,9 @@ class Counting:
 
     @property
     def nbytes(self) -> int:
-        return self._totals.nbytes + sum(search.nbytes for search in self._searches)
+        return self._totals.nbytes + self._behaviour.nbytes + sum(search.nbytes for search in self._searches)
 
-    def count(self) -> Counts:
+    def count(self, history: bytes) -> Counts:
         """The window as it is now."""
         slide = self._slide()
         self._follow(slide)
@@ -64,6 +66,9 @@ class Counting:
             negative_sequences=negative,
             watch=self._watch,
             watched=self._watched,
+            behaviour=self._behaviour,
+            history=history,
+            shared={},
         )
 
     def _slide(self) -> Slide:

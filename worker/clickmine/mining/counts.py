@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
+from clickmine.mining.behaviour.behaviour import Behaviour
 from clickmine.mining.decay import Weights, weight_of
 from clickmine.mining.ranked_items import RankedItems
 from clickmine.mining.search.query import Query
@@ -29,6 +30,9 @@ class Counts(NamedTuple):
     negative_sequences: Found
     watch: Watch
     watched: list[WatchedCount]
+    behaviour: Behaviour  # it follows the window only when asked to
+    history: bytes  # what analysis remembers of the last step
+    shared: dict[type, Any]  # work that several sections draw on
 
     @property
     def recent_sessions(self) -> int:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from clickmine.mining.ranked_items import UNRANKED, RankedItems
+from clickmine.mining.ranked_items import UNRANKED
 from clickmine.mining.search.query import Query, is_frequent
 from clickmine.mining.search.results import COMPLETE, ROW, Found, by_falling_score
-from clickmine.model.pattern import packed_step, rank_of
+from clickmine.model.pattern import packed_step
 from clickmine.native.jit import Array, short_kernel
 
 
@@ -34,8 +34,3 @@ def frequent_items(query: Query) -> Found:
     rows, steps = np.empty(len(query.ids), ROW), np.empty(len(query.ids), np.int32)
     count = _list_items(query, rows, steps)
     return Found(by_falling_score(rows[:count]), steps[:count], COMPLETE)
-
-
-def item_supports(items: Found, ranked: RankedItems, sessions: int) -> dict[str, float]:
-    names = (ranked.names[rank_of(step)] for step in items.steps[items.rows["first"]].tolist())
-    return dict(zip(names, (items.rows["count"] / max(1, sessions)).tolist(), strict=True))

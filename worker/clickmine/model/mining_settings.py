@@ -15,6 +15,7 @@ from clickmine.model.window_rules import FOREVER, Extent, WindowRules
 
 MAX_WINDOW = 100_000_000
 MOST_STEPS = 100_000  # in a time window
+MOST_FUNNEL_STEPS = 12
 LEAST_RECENT = 200  # fewer sessions show only the crudest changes
 Positive = Annotated[int, Field(ge=1, le=MAX_WINDOW)]
 _COUNT = TypeAdapter[int](Positive)
@@ -44,7 +45,7 @@ def is_duration(value: Any) -> bool:
 
 Length = Annotated[int | str, PlainValidator(_read_length)]  # sessions, or a duration as text
 
-_PAPER_LIMITS = {"min_count": 1, "min_items": 1, "max_patterns": 100_000}
+_PAPER_LIMITS = {"min_count": 1, "min_items": 1, "max_patterns": 100_000, "findings": False}
 PRESETS: dict[str, dict[str, Any]] = {
     "tdmcs": {"sequences": False, "decay": "average", "threshold": "tdmcs", **_PAPER_LIMITS},
     "nsp-ds": {"itemsets": False, "decay": "none", "negation": "nsp-ds", "max_length": None, **_PAPER_LIMITS},
@@ -69,14 +70,16 @@ class MiningSettings(Settings):
     max_patterns: Positive | None = Field(500, description="Most patterns in a section, or none.")
     itemsets: bool = Field(True, description="Mine closed itemsets.")
     sequences: bool = Field(True, description="Mine positive and negative sequences.")
-    goals: tuple[str, ...] = Field((), description="Item whose absence at the end is always of interest.")
+    goals: tuple[str, ...] = Field((), description="Item that visitors should reach, such as purchase.")
     watch: tuple[str, ...] = Field((), max_length=100, description="Pattern to count always, as 'cart !checkout'.")
     watch_keys: tuple[str, ...] = Field((), max_length=1000, description="Key to watch them for; all unless set.")
     containing: str | None = Field(None, min_length=1, description="List only patterns that name this item.")
-    changes: bool = Field(True, description="Report what changed among the newest sessions.")
+    changes: bool = Field(True, description="Look for episodes: times at which a rate was unlike the rest.")
     findings: bool = Field(True, description="Report the funnel and what is surprising.")
     funnel: tuple[str, ...] = Field(
-        (), max_length=12, description="A step of the funnel, in order, the goal last; they are found unless set."
+        (),
+        max_length=MOST_FUNNEL_STEPS,
+        description="A step of the funnel, in order, the goal last; the steps before a goal are found unless set.",
     )
     recent: Length | None = Field(None, description="Which sessions are the newest; about a step unless set.")
     decay: str | float = Field(
@@ -123,6 +126,8 @@ class MiningSettings(Settings):
             self._check_time_window()
         elif self.recent is None:
             object.__setattr__(self, "recent", max(int(self.step), min(LEAST_RECENT, self.window // 10)))
+        if len(set(self.funnel)) < len(self.funnel):
+            raise ValueError("funnel names a step twice; a step counts wherever it comes, so give each once")
         for pattern in self.watch:
             parse_pattern(pattern)
         self.time_decay()
@@ -165,6 +170,11 @@ class MiningSettings(Settings):
     def from_json(cls, text: msgspec.Raw) -> "MiningSettings":
         """Those that a snapshot names, unchecked: another release may have written it."""
         return cls.model_construct(**msgspec.json.decode(text, type=dict))
+
+    @property
+    def all_goals(self) -> tuple[str, ...]:
+        """Those that get a funnel."""
+        return tuple(dict.fromkeys([*self.funnel[-1:], *self.goals]))
 
     @property
     def gaps_need_a_click(self) -> bool:

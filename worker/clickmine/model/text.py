@@ -17,5 +17,16 @@ def percent(share: float) -> str:
     return "<0.1%" if 0 < share < 0.001 else ">99.9%" if 0.999 < share < 1 else f"{share:.1%}"
 
 
+def moment_of(milliseconds: int) -> datetime:
+    return datetime.fromtimestamp(min(max(0, milliseconds // 1000), _LAST_SECOND), UTC)
+
+
 def date_of(milliseconds: int) -> str:
-    return f"{datetime.fromtimestamp(min(max(0, milliseconds // 1000), _LAST_SECOND), UTC):%Y-%m-%d %H:%M:%S}"
+    return f"{moment_of(milliseconds):%Y-%m-%d %H:%M:%S}"
+
+
+def duration_of(seconds: float) -> str:
+    minutes, rest = divmod(round(seconds), 60)
+    if minutes >= 60:
+        return f"{minutes // 60}h {minutes % 60:02}m"
+    return f"{minutes}m {rest:02}s" if minutes else f"{rest}s"

@@ -1,10 +1,14 @@
 """Loading or compiling every kernel before it is needed. As a program, it fills the cache of an image."""
 
+from typing import Any
+
 import numpy as np
 
 from clickmine.ingest.records.decoder import Decoder
 from clickmine.ingest.settings import InputSettings
 from clickmine.miner import Miner
+from clickmine.mining.behaviour import walks
+from clickmine.mining.behaviour.tallies import ROLE
 from clickmine.mining.itemsets.index import MOST_BITMAPS
 from clickmine.mining.sequences.tree import Tree
 from clickmine.model.columns import Ids, Texts
@@ -16,10 +20,14 @@ from clickmine.pipeline.routing.announcer import Inputs
 from clickmine.pipeline.routing.records import Records
 from clickmine.pipeline.sessions.open_sessions import OpenSessions
 
+_NO_ANALYSIS: dict[str, Any] = {"findings": False, "changes": False}
+
 
 def warm_up(like: MiningSettings) -> None:
     _warm_up_sessions()
     _warm_up_mining(like)
+    if like.findings or like.changes:
+        _warm_up_findings()
 
 
 def _warm_up_sessions() -> None:
@@ -36,6 +44,7 @@ def _warm_up_sessions() -> None:
 
 def _warm_up_mining(like: MiningSettings) -> None:
     wanted = {"itemsets": like.itemsets, "sequences": like.sequences, "watch": ["a"] * bool(like.watch)}
+    wanted |= _NO_ANALYSIS
     small = MiningSettings.of(window=8, step=1, min_count=1, min_support=0.9, max_patterns=1, max_length=2, **wanted)
     miner = Miner.with_settings("k", small)
     # Too few items for a table of pairs, and then enough.
@@ -44,7 +53,16 @@ def _warm_up_mining(like: MiningSettings) -> None:
     Tree.with_room().regrown(0)
     if like.itemsets:
         too_many_for_bitmaps = list(map(str, range(MOST_BITMAPS + 1)))
-        Miner(sequences=False, window=1, min_count=1).extend([too_many_for_bitmaps])
+        Miner(sequences=False, window=1, min_count=1, **_NO_ANALYSIS).extend([too_many_for_bitmaps])
+
+
+def _warm_up_findings() -> None:
+    miner = Miner(window=64, step=64, itemsets=False, sequences=False, goals=["b"])
+    miner.extend([["a", "b"], ["c"]] * 32, segments=[{"side": "left"}, {"side": "right"}] * 32)
+    held, roles, nobody = miner.window.held, np.zeros(0, ROLE), np.zeros(0, np.int64)
+    walks.strata_at(held, roles, nobody, 0, 0, nobody)
+    walks.next_items(held, roles, nobody, 0, nobody)
+    walks.last_items(held, roles, nobody, nobody)
 
 
 if __name__ == "__main__":

@@ -65,6 +65,13 @@ class Windows:
             self.miners[key] = Miner.with_settings(key, self._settings)
         return self.miners[key]
 
+    def adopt(self, settings: MiningSettings) -> None:
+        """Settings with the same window and watched patterns."""
+        self._settings = settings
+        for miner in self.miners.values():
+            miner.drop_search()
+            miner.settings = settings
+
     def queue(self, sessions: Sessions) -> dict[str, int]:
         """Returns how many each key got."""
         counts = np.bincount(sessions.keys.codes, minlength=len(sessions.keys.names))

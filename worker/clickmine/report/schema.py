@@ -14,7 +14,7 @@ _DESCRIPTION = (
 
 
 def snapshot_schema() -> dict[str, Any]:
-    whole = msgspec.defstruct("Snapshot", [(kind.name, kind) for kind in SECTIONS], bases=(Heading,))
+    whole = msgspec.defstruct("Snapshot", [(kind.name, kind.json_type()) for kind in SECTIONS], bases=(Heading,))
     _, types = msgspec.json.schema_components([whole])
     own = types.pop("Snapshot") | {"description": _DESCRIPTION}
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **own, "$defs": types}

@@ -11,6 +11,7 @@ from clickmine.model.pattern_syntax import spell
 from clickmine.model.snapshot.snapshot import Snapshot
 from clickmine.model.text import printable
 
+_PROSE = ("text", "segment")
 _TEXT = re.compile(r"(?!(true|false)$|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\w*\W*\d)([^\W\d]|['!/])", re.I)
 
 
@@ -22,17 +23,22 @@ def _as_text(steps: Steps) -> str:
     return printable(text)
 
 
-def _cell(value: object) -> object:
-    return _as_text((Step(value),)) if value and isinstance(value, str) else value
+def _cell(name: str, value: object) -> object:
+    if isinstance(value, dict):
+        value = ", ".join(map("=".join, value.items()))
+    if not value or not isinstance(value, str):
+        return value
+    if name in _PROSE:
+        return printable(value if _TEXT.match(value) else f"'{value}")
+    return _as_text((Step(value),))
 
 
 def write_csv(snapshots: Iterable[Snapshot], out: IO[str]) -> None:
-    kinds = [kind.row_type() for kind in SECTIONS]
-    fields = dict.fromkeys(name for kind in kinds for name in kind.__struct_fields__ if name not in kind.not_in_csv)
+    columns = dict.fromkeys(name for kind in SECTIONS for name in kind.row_type().columns())
     writer = csv.writer(out)
-    writer.writerow(["key", "section", "pattern", *fields, "truncated"])
+    writer.writerow(["key", "section", "pattern", *columns, "truncated"])
     for snapshot in snapshots:
         for section in snapshot.sections:
-            for row in section.patterns:
-                figures = [_cell(getattr(row, name, None)) for name in fields]
-                writer.writerow([_cell(snapshot.key), section.name, _as_text(row.steps), *figures, section.truncated])
+            for steps, figures in (line for row in section.patterns for line in row.lines(snapshot.window.sessions)):
+                cells = [_cell(name, figures.get(name)) for name in columns]
+                writer.writerow([_cell("key", snapshot.key), section.name, _as_text(steps), *cells, section.truncated])

@@ -1,9 +1,9 @@
 """What sections list. A row's fields are those of its JSON, in order, and their descriptions go into the schema."""
 
-from typing import TYPE_CHECKING, Annotated, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, NamedTuple
 
 import msgspec
-from msgspec import UNSET, Meta, UnsetType
+from msgspec import Meta
 
 from clickmine.model.pattern import Step, Steps
 from clickmine.model.pattern_syntax import spell
@@ -17,7 +17,6 @@ Support = Annotated[Share, Meta(description="count / window.sessions")]
 DecayedSupport = Annotated[Share, Meta(description="The same, with newer sessions weighing more.")]
 Score = Annotated[Share, Meta(description="What the section is sorted by.")]
 HalfFrequent = Annotated[bool, Meta(description="Only under threshold tdmcs: support is below min_support.")]
-Lift = Annotated[float | None, Meta(description="Only with --sort lift; null if an item's support is unknown.")]
 
 
 class Bar(NamedTuple):
@@ -31,7 +30,7 @@ class Bar(NamedTuple):
 class Row(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The base of every kind of row. Start a new kind from `Itemset`, `Sequence` or `Counted`."""
 
-    not_in_csv: ClassVar[tuple[str, ...]] = ("items", "absent", "half_frequent", "lift")
+    not_in_csv: ClassVar[tuple[str, ...]] = ("items", "absent", "half_frequent")
 
     items: Annotated[list[str], Meta(min_length=1)]
     absent: Absent = []
@@ -47,6 +46,15 @@ class Row(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     @property
     def in_any_order(self) -> bool:
         return False
+
+    @classmethod
+    def columns(cls) -> list[str]:
+        """Its figures in CSV."""
+        return [name for name in cls.__struct_fields__ if name not in cls.not_in_csv]
+
+    def lines(self, sessions: int) -> list[tuple[Steps, dict[str, Any]]]:
+        """In CSV and pandas: a pattern and its figures, for a window of so many sessions."""
+        return [(self.steps, msgspec.to_builtins(self))]
 
     def label(self) -> str:
         """The first cell of its line in a table."""
@@ -74,7 +82,6 @@ class Itemset(Counted, frozen=True, kw_only=True):
     """One or more items, in any order."""
 
     half_frequent: HalfFrequent = False
-    lift: Lift | UnsetType = UNSET
 
     @property
     def in_any_order(self) -> bool:
@@ -88,15 +95,14 @@ class Sequence(Counted, frozen=True, kw_only=True):
         Count, Meta(description="Sessions with the pattern less its absent steps or, without any, less its last step.")
     ]
     confidence: Annotated[Share, Meta(description="count / base_count; 0 if there is no base.")]
-    baseline: Annotated[Share, Meta(description="The confidence that the whole window would suggest.")]
+    baseline: Annotated[Share, Meta(description="From its items' supports alone, so no fair expectation.")]
     half_frequent: HalfFrequent = False
-    lift: Lift | UnsetType = UNSET
 
     def cells(self) -> dict[str, str]:
-        return {name: percent(getattr(self, name)) for name in ("support", "confidence", "baseline")}
+        return {name: percent(getattr(self, name)) for name in ("support", "confidence")}
 
     def bar(self) -> Bar:
-        return Bar(self.confidence, self.baseline)
+        return Bar(self.confidence)
 
 
 class NegativeSequence(Sequence, frozen=True, kw_only=True):

@@ -1,13 +1,27 @@
 """What a section of a snapshot is. analysis/sections.py lists the kinds, and says how to add one."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated, ClassVar, Generic, Literal, NamedTuple, Protocol, TypeVar, get_args
+from typing import (
+    TYPE_CHECKING,
+    Annotated,
+    Any,
+    ClassVar,
+    Generic,
+    Literal,
+    NamedTuple,
+    Protocol,
+    Self,
+    TypeVar,
+    get_args,
+)
 
 import msgspec
 from msgspec import UNSET, Meta, UnsetType
 
 from clickmine.model.snapshot.rows import Row
 from clickmine.model.snapshot.sentences import sentence
+from clickmine.model.snapshot.tables import Table
+from clickmine.model.text import printable
 from clickmine.native.jit import Array
 
 if TYPE_CHECKING:
@@ -53,6 +67,25 @@ class Section(_Flagged, Generic[R], frozen=True, kw_only=True):
     def row_type(cls) -> type[Row]:
         (patterns,) = (field for field in msgspec.structs.fields(cls) if field.name == "patterns")
         return get_args(patterns.type)[0]
+
+    @classmethod
+    def json_type(cls) -> Any:
+        return cls
+
+    @classmethod
+    def from_json(cls, text: bytes | msgspec.Raw) -> Self:
+        return msgspec.json.decode(text, type=cls)
+
+    def to_json(self) -> bytes:
+        return msgspec.json.encode(self)
+
+    def tables(self, top: int, snapshot: "Snapshot") -> list[Table]:
+        shown = self.patterns if self.always_whole else self.patterns[:top]
+        lines = [{"pattern": printable(row.label()), "sessions": f"{row.count:,}"} | row.cells() for row in shown]
+        extent = f"{len(lines):,} of {len(self.patterns):,}" + ", and more were cut" * self.truncated
+        return (
+            [Table(f"{self.title}: {extent}", list(lines[0]), [list(one.values()) for one in lines])] if lines else []
+        )
 
     def sentence(self, row: R, snapshot: "Snapshot") -> str:
         """For the page. This one says that so many sessions contain the row's pattern."""

@@ -57,15 +57,8 @@ def sentence(row: Row, sessions: int, gaps_need_a_click: bool) -> str:
         return _had(row.count, sessions, "sessions", f"{base}, and {outcome}")
     if not row.base_count:
         return f"There were no sessions with {base}."
-    return f"{_had(row.count, row.base_count, f'sessions with {base}', outcome)} Baseline: {_baseline(row)}."
+    return _had(row.count, row.base_count, f"sessions with {base}", outcome)
 
 
 def _had(count: int, among: int, which: str, outcome: str) -> str:
     return f"{count:,} of {among:,} {which}, {rough_percent(count / among)}, had {outcome}."
-
-
-def _baseline(row: Sequence) -> str:
-    lacking, usual = [_name(item) for item, absent in row.steps if absent], rough_percent(row.baseline)
-    if len(lacking) > 1:
-        return f"{usual} of all sessions would lack {_listed(lacking)}, were they unrelated"
-    return f"{usual} of all sessions have {f'no {lacking[0]}' if lacking else _name(row.items[-1])}"

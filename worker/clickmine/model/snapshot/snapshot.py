@@ -1,7 +1,7 @@
 """A key's patterns at one moment."""
 
 import html
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Any, Final, Literal, TypeVar, cast
@@ -14,7 +14,7 @@ from clickmine.model.pattern_syntax import spell
 from clickmine.model.snapshot.rows import Count
 from clickmine.model.snapshot.section import Section, UnwrittenSection
 from clickmine.model.snapshot.size_limit import Parts, shortened
-from clickmine.model.snapshot.tables import Table, table_of
+from clickmine.model.snapshot.tables import Table
 from clickmine.model.text import date_of, printable
 
 VERSION: Final = 1
@@ -63,14 +63,13 @@ class Snapshot:
     window: Coverage
     settings: MiningSettings
     parts: dict[Kind, Section[Any] | UnwrittenSection]  # in the order of the JSON
-    item_supports: Callable[[], dict[str, float]] = dict  # of every frequent item, whatever the cap, if known
 
     @staticmethod
     def from_json(text: bytes, kinds: Iterable[Kind]) -> "Snapshot":
         """With those sections that it has. Another release may have written fewer fields or more."""
         heading, fields = Heading.from_json(text), msgspec.json.decode(text, type=dict[str, msgspec.Raw])
         settings = MiningSettings.from_json(heading.settings)
-        parts = {kind: msgspec.json.decode(fields[kind.name], type=kind) for kind in kinds if kind.name in fields}
+        parts = {kind: kind.from_json(fields[kind.name]) for kind in kinds if kind.name in fields}
         return Snapshot(heading.key, heading.trigger, heading.window, settings, dict(parts))
 
     @property
@@ -85,7 +84,7 @@ class Snapshot:
     def sections(self) -> list[Section[Any]]:
         """In the order in which people see them."""
         typed = (
-            part if isinstance(part, Section) else msgspec.json.decode(b"".join(part.written().pieces()), type=kind)
+            part if isinstance(part, Section) else kind.from_json(b"".join(part.written().pieces()))
             for kind, part in self.parts.items()
         )
         return sorted(typed, key=lambda section: not section.leads)
@@ -109,7 +108,7 @@ class Snapshot:
         pieces: list[bytes | memoryview] = [msgspec.json.encode(heading).removesuffix(b"}")]
         for name, part in parts.items():
             pieces.append(b',"%b":' % name.encode())
-            pieces += [msgspec.json.encode(part)] if isinstance(part, Section) else part.pieces()
+            pieces += [part.to_json()] if isinstance(part, Section) else part.pieces()
         return b"".join([*pieces, b"}"])
 
     def to_dict(self) -> dict[str, Any]:
@@ -123,10 +122,11 @@ class Snapshot:
         if section not in (None, *names):
             raise ValueError(f"there is no section {section!r}; there are {', '.join(names)}")
         rows = [
-            {"section": one.name, "pattern": spell(row.steps)} | msgspec.to_builtins(row)
+            {"section": one.name, "pattern": spell(steps)} | figures
             for one in self.sections
             if section in (None, one.name)
             for row in one.patterns
+            for steps, figures in row.lines(self.window.sessions)
         ]
         return pandas.DataFrame(rows, columns=None if rows else ["section", "pattern", "items", "count", "support"])
 
@@ -144,7 +144,7 @@ class Snapshot:
 
     def tables(self, top: int = _SHOWN) -> list[Table]:
         """The sections that list anything, each with at most `top` patterns."""
-        return [table_of(section, top) for section in self.sections if section.patterns]
+        return [table for section in self.sections for table in section.tables(top, self)]
 
     def __repr__(self) -> str:
         return "\n\n".join([self.caption(), *(table.as_text() for table in self.tables())])

@@ -1,25 +1,25 @@
-"""A section as a table of text, for a terminal or a notebook."""
+"""A table of text, for a terminal or a notebook."""
 
 import html
-from typing import Any, NamedTuple
+import textwrap
+from typing import NamedTuple
 
-from msgspec import UNSET
-
-from clickmine.model.snapshot.rows import Itemset, Row, Sequence
-from clickmine.model.snapshot.section import Section
-from clickmine.model.text import printable
+_PROSE_WIDTH = 100
 
 
 class Table(NamedTuple):
     title: str
     columns: list[str]
     rows: list[list[str]]
+    prose: bool = False  # whether the last column holds sentences
 
     def as_text(self) -> str:
+        if not self.rows:
+            return self.title
         lines = [self.columns, *self.rows]
         first, *widths = (max(map(len, column)) for column in zip(*lines, strict=True))
-        padded = ("  ".join([line[0].ljust(first), *map(str.rjust, line[1:], widths)]) for line in lines)
-        return "\n".join([self.title, *padded])
+        cells = [[line[0].ljust(first), *map(str.rjust, line[1:], widths)] for line in lines]
+        return "\n".join([self.title, *map(_wrapped if self.prose else "  ".join, cells)])
 
     def as_html(self) -> str:
         lines = [("th", self.columns), *(("td", row) for row in self.rows)]
@@ -29,16 +29,6 @@ class Table(NamedTuple):
         )
 
 
-def _cells(row: Row) -> dict[str, str]:
-    cells = {"pattern": printable(row.label()), "sessions": f"{row.count:,}"}
-    cells |= row.cells()
-    if isinstance(row, Itemset | Sequence) and row.lift is not UNSET:
-        cells["lift"] = f"{row.lift:.2f}" if row.lift else ""
-    return cells
-
-
-def table_of(section: Section[Any], top: int) -> Table:
-    """Of a section that lists something."""
-    lines = list(map(_cells, section.patterns if section.always_whole else section.patterns[:top]))
-    extent = f"{len(lines):,} of {len(section.patterns):,}" + ", and more were cut" * section.truncated
-    return Table(f"{section.title}: {extent}", list(lines[0]), [list(line.values()) for line in lines])
+def _wrapped(cells: list[str]) -> str:
+    lead = "  ".join([*cells[:-1], ""])
+    return textwrap.fill(cells[-1].strip(), _PROSE_WIDTH, initial_indent=lead, subsequent_indent=" " * len(lead))

@@ -1,0 +1,88 @@
+"""Items that share sessions far more often than they would among sessions of the same length and stage."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+
+from clickmine.analysis.findings import words
+from clickmine.analysis.findings.ground import Ground
+from clickmine.analysis.findings.lead import Lead, present
+from clickmine.analysis.surprise import Tested, least_surprise, p_value
+from clickmine.mining.behaviour.depths import CLASSES
+from clickmine.native.jit import Array
+
+_FACTOR = 1.5
+_LEAST_SHARED, _LEAST_SHARE = 10, 0.1
+_ONE_THING = 0.9  # of either item's sessions: one action is recorded twice
+_MOST_LINKS, _MOST_ITEMS = 600, 6
+
+
+class Bundles:
+    def __init__(self, ground: Ground) -> None:
+        self._ground, having = ground, ground.tallies.tables.having
+        strata = np.flatnonzero(having[:, -1])
+        strata = strata[strata % CLASSES > 0]  # one click can't be two items
+        self._sessions = having[strata, -1]
+        self._shares = having.take(strata, axis=0).take(ground.scene.slots, axis=1).T / self._sessions
+        self._tests = len(ground.scene.items) ** 2 / 2
+
+    def _links(self) -> list[tuple[int, int]]:
+        """Pairs of the scene's items, the strongest first."""
+        scene, eligible = self._ground.scene, np.flatnonzero(self._ground.eligible)
+        slots, reach = scene.slots.take(eligible), scene.reach.take(eligible)
+        together = self._ground.tallies.tables.together.take(slots, axis=0).take(slots, axis=1)
+        together = together + together.T
+        one, other = np.nonzero(together >= np.maximum(_LEAST_SHARED, _LEAST_SHARE * reach)[:, None])
+        rarer = (reach[one] < reach[other]) | (reach[one] == reach[other]) & (one < other)
+        counts, one, other = together[one, other][rarer], eligible[one[rarer]], eligible[other[rarer]]
+        expected = (self._shares[one] * self._shares[other] * self._sessions).sum(axis=1) + 0.5
+        deviance = 2 * (counts * np.log(counts / expected) - counts + expected)
+        linked = np.flatnonzero((counts >= _FACTOR * expected) & (deviance >= least_surprise(self._tests) ** 2))
+        linked = linked[np.argsort(-deviance[linked], kind="stable")[:_MOST_LINKS]]
+        return list(zip(one[linked].tolist(), other[linked].tolist(), strict=True))
+
+    def groups(self) -> Iterator[list[str]]:
+        """Each grows from the strongest link left, by items that are linked to at least half of it."""
+        links, partners, taken = self._links(), defaultdict(list), set[int]()
+        for one, other in links:
+            partners[one].append(other)
+            partners[other].append(one)
+        for link in (link for link in links if taken.isdisjoint(link)):
+            group = list(link)
+            for member in group:
+                for other in partners[member]:
+                    if other not in taken and other not in group and _half_of(group, partners[other]):
+                        group.append(other)
+            taken.update(group)
+            yield [self._ground.scene.items[at] for at in group]
+
+    def lead(self, group: list[str]) -> Lead | None:
+        scene, items = self._ground.scene, sorted(group[:_MOST_ITEMS])
+        some = several = 0
+        for sessions in map(scene.having, items):
+            some, several = some | sessions, several | some & sessions
+        expected = float(self._sessions @ _at_least_two(self._shares[[scene.index[item] for item in items]]))
+        tested = Tested(several.bit_count(), some.bit_count(), expected)
+        surprise = tested._replace(trials=scene.size).surprise
+        if tested.count >= _ONE_THING * tested.trials or surprise < least_surprise(self._tests):
+            return None
+        more = f", as are {len(group) - len(items)} more" * (len(group) > len(items))
+        text = (
+            f"{words.listed(items)} are visited together{more}: {tested.count:,} of the {tested.trials:,} sessions "
+            f"with {'either had both' if len(items) == 2 else 'any of these had two or more'}. "
+            f"Sessions of like length would give {words.about(expected)}."
+        )
+        return Lead("bundle", present(*items), tested, p_value(surprise, self._tests), surprise, text, some, several)
+
+
+def _half_of(group: list[int], partners: list[int]) -> bool:
+    return 2 * len(set(group).intersection(partners)) >= len(group)
+
+
+def _at_least_two(shares: Array) -> Array:
+    """The chance in each stratum, from each item's."""
+    none, one = 1 - shares[0], shares[0]
+    for share in shares[1:]:
+        none, one = none * (1 - share), one * (1 - share) + none * share
+    return 1 - none - one

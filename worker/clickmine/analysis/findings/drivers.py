@@ -1,0 +1,158 @@
+"""Clicks, and pairs of them, after which the goal comes more or less often than after others at that stage and depth.
+
+A click has two fair comparisons: the first clicks of other items that are no steps, and any click at all. The first
+alone would flatter a click that accompanies the steps, and the second would blame all browsing. It must differ from
+both.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from clickmine.analysis.findings import words
+from clickmine.analysis.findings.ground import Ground
+from clickmine.analysis.findings.lead import Lead, present
+from clickmine.analysis.funnel_steps import Route
+from clickmine.analysis.surprise import STILL_THERE, Tested, least_surprise, p_value, weakest
+from clickmine.mining.behaviour import walks
+from clickmine.mining.behaviour.depths import CLASSES
+from clickmine.mining.behaviour.groups import Group
+from clickmine.native.jit import Array
+
+_FACTOR, _PAIR_FACTOR = 1.25, 1.5
+_PRIOR = 20  # clicks at the rate of any click, for where there are few others
+_OVERLAP = 0.2  # of a driver's sessions, from which another may explain it
+_MOST_TESTED, _MOST_PAIRS = 24, 4
+
+
+class _Driver(NamedTuple):
+    items: tuple[str, ...]
+    tested: Tested
+    tests: float
+
+
+class Drivers:
+    def __init__(self, ground: Ground, route: Route) -> None:
+        self._ground, self._scene, self._goal = ground, ground.scene, route.goal
+        tables = ground.tallies.tables
+        self._before_goal = len(tables.clicks) - CLASSES  # so many strata
+        clicks = tables.clicks[: self._before_goal].sum(axis=1)
+        self._strata = np.flatnonzero(clicks)
+        self._any_rate = (tables.converting[self._strata] / clicks[self._strata])[:, None]
+        firsts = tables.firsts.take(self._strata, axis=1)
+        own = firsts.take(self._scene.slots, axis=2)
+        self._clicks, self._goals = own.sum(axis=0), own[1]
+        self._pool = firsts.sum(axis=2) - own[:, :, ~ground.eligible].sum(axis=2)  # by outcome, then stratum
+
+    def _others_rate(self, clicks: Array, goals: Array) -> tuple[Array, Array]:
+        """And how many clicks it rests on."""
+        others = np.maximum(self._pool.sum(axis=0)[:, None] - clicks, 0) + _PRIOR
+        return (np.maximum(self._pool[1][:, None] - goals, 0) + _PRIOR * self._any_rate) / others, others
+
+    def _figures(self, clicks: Array, pooled_clicks: Array, pooled_goals: Array) -> list[Array]:
+        """For columns of clicks by stratum: each comparison's expectation and variance. `pooled` leave the pool."""
+        rate, others = self._others_rate(pooled_clicks, pooled_goals)
+        by_others, by_any = clicks * rate, clicks * self._any_rate
+        spread = by_others * (1 - rate) * (1 + clicks / others), by_any * (1 - self._any_rate)
+        return [figure.sum(axis=0) for figure in (by_others, spread[0], by_any, spread[1])]
+
+    def _walked(self, items: tuple[str, ...], among: Group) -> tuple[Array, Array]:
+        """The numbers of the sessions that have the items before any goal, and their strata."""
+        scene, one, other = self._scene, items[0], items[-1]
+        numbers = scene.numbers_of(scene.having(one) & scene.having(other) & among)
+        strata, roles = np.empty_like(numbers), self._ground.tallies.roles
+        walks.strata_at(scene.window.held, roles, numbers, scene.id_of(one), scene.id_of(other), strata)
+        return numbers[strata < self._before_goal], strata[strata < self._before_goal]
+
+    def _by_stratum(self, items: tuple[str, ...], among: Group) -> tuple[Array, Array]:
+        """Their sessions, and those with the goal."""
+        groups = among & ~self._scene.having(self._goal), among & self._scene.having(self._goal)
+        missed, goals = (np.bincount(self._walked(items, one)[1], minlength=self._before_goal) for one in groups)
+        return (missed + goals)[self._strata], goals[self._strata]
+
+    def _tested(self, items: tuple[str, ...], without: Group = 0) -> Tested:
+        columns = [self._scene.index[item] for item in items]
+        pooled = [table[:, columns].sum(axis=1, keepdims=True) for table in (self._clicks, self._goals)]
+        if len(items) > 1:
+            clicks, goals = self._by_stratum(items, ~without)
+        else:
+            gone = self._by_stratum(items, without) if without else (0, 0)
+            clicks, goals = pooled[0][:, 0] - gone[0], pooled[1][:, 0] - gone[1]
+        figures = [float(figure[0]) for figure in self._figures(clicks[:, None], *pooled)]
+        count, trials = int(goals.sum()), int(clicks.sum())
+        return weakest(Tested(count, trials, *figures[:2]), Tested(count, trials, *figures[2:]))
+
+    def _singles(self, counts: Array, expected: Array, variance: Array) -> list[_Driver]:
+        rough, tests = np.abs(counts - expected) / np.sqrt(variance + 1) * self._ground.eligible, len(counts)
+        large = (counts >= _FACTOR * expected) | (expected >= _FACTOR * counts)
+        likely = [at for at in np.argsort(-rough * large, kind="stable")[:_MOST_TESTED] if rough[at] * large[at] > 2.5]
+        drivers = (
+            _Driver((item,), self._tested((item,)), tests) for item in map(self._scene.items.__getitem__, likely)
+        )
+        return [one for one in drivers if one.tested.differs(_FACTOR, least_surprise(tests))]
+
+    def _likely_pairs(self, ratios: Array) -> list[tuple[str, ...]]:
+        """By their stage alone, against all pairs, and beyond what either item's own ratio suggests."""
+        scene = self._scene
+        chosen = np.flatnonzero(self._ground.eligible & np.isin(scene.ids, scene.behaviour.paired, kind="table"))
+        pairs = self._ground.tallies.tables.pairs.take(scene.slots[chosen], axis=2).take(scene.slots[chosen], axis=3)
+        pairs = pairs + pairs.swapaxes(2, 3)
+        sessions, counts, own = pairs.sum(axis=0), pairs[1].sum(axis=0), ratios[chosen]
+        rates = pairs[1].sum(axis=(1, 2)) / np.maximum(sessions.sum(axis=(1, 2)), 1)
+        expected = (sessions * rates[:, None, None]).sum(axis=0)
+        nearest = np.clip(
+            counts, expected * np.minimum.outer(own, own).clip(None, 1), expected * np.maximum.outer(own, own).clip(1)
+        )
+        rough = np.triu(2 * np.abs(np.sqrt(counts) - np.sqrt(nearest))).ravel()
+        best = [at for at in np.argsort(-rough, kind="stable")[:_MOST_PAIRS].tolist() if rough[at] > 2]
+        return [tuple(scene.items[chosen[at]] for at in divmod(cell, len(chosen))) for cell in best]
+
+    def _pair(self, items: tuple[str, ...]) -> _Driver | None:
+        """If neither item explains it, nor the two multiplied."""
+        tested, tests = self._tested(items), len(self._scene.behaviour.paired) ** 2 / 2
+        if not tested.differs(_PAIR_FACTOR, least_surprise(tests)):
+            return None
+        one, other = (self._tested((own,), self._scene.having(partner)).ratio for own, partner in (items, items[::-1]))
+        scaled = (Tested(tested.count, tested.trials, tested.expected * ratio) for ratio in (one, other, one * other))
+        return _Driver(items, tested, tests) if weakest(tested, *scaled).differs(_PAIR_FACTOR, STILL_THERE) else None
+
+    def _sessions_of(self, driver: _Driver) -> Group:
+        return self._scene.having(driver.items[0]) & self._scene.having(driver.items[-1])
+
+    def _stands(self, driver: _Driver, stronger: list[_Driver]) -> bool:
+        """With those out of the comparison, and without the sessions of those that it often meets."""
+        own, shared = self._sessions_of(driver), 0
+        for other in (other for other in stronger if other.tested.agrees_with(driver.tested)):
+            if (own & self._sessions_of(other)).bit_count() >= _OVERLAP * own.bit_count() or other.items[1:]:
+                shared |= self._sessions_of(other)
+        rest = self._tested(driver.items, shared) if stronger else driver.tested
+        return rest.agrees_with(driver.tested) and rest.differs(_FACTOR, STILL_THERE)
+
+    def leads(self, most: int) -> list[Lead]:
+        counts = self._goals.sum(axis=0)
+        expected, variance, *_ = self._figures(self._clicks, self._clicks, self._goals)
+        pairs = filter(None, map(self._pair, self._likely_pairs((counts + 1) / (expected + 1))))
+        kept: list[_Driver] = []
+        for one in sorted(
+            [*self._singles(counts, expected, variance), *pairs], key=lambda one: -abs(one.tested.surprise)
+        ):
+            if len(kept) < most and self._stands(one, kept):
+                kept.append(one)
+                if len(one.items) == 1:
+                    at = self._scene.index[one.items[0]]
+                    self._pool = self._pool - [self._clicks[:, at] - self._goals[:, at], self._goals[:, at]]
+        return list(map(self._lead, kept))
+
+    def _lead(self, driver: _Driver) -> Lead:
+        tested, converting = driver.tested, self._scene.having(self._goal)
+        hits = self._scene.numbered(self._walked(driver.items, converting)[0])
+        text = (
+            f"Sessions with {'both ' * (len(driver.items) - 1)}{words.listed(driver.items)} go on to "
+            f"{words.name(self._goal)} {'more' if tested.ratio > 1 else 'less'} often: {tested.count:,} of "
+            f"{tested.trials:,} did. At the same stage and depth, {words.about(tested.expected)} usually do."
+        )
+        goals, base = tested.count - tested.expected, self._sessions_of(driver) & ~converting | hits
+        chance = p_value(tested.surprise, driver.tests)
+        return Lead(
+            "driver", present(*driver.items), tested, chance, abs(goals), text, base, hits, None, self._goal, goals
+        )

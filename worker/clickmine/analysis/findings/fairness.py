@@ -1,0 +1,62 @@
+"""The ways in which a run that stands out may be no episode of its own."""
+
+import math
+
+import numpy as np
+
+from clickmine.analysis.findings.probe import Episode, Probe, Sides
+from clickmine.analysis.scene import Scene
+from clickmine.analysis.surprise import STILL_THERE, contrast
+from clickmine.mining.behaviour.depths import MIDDLES
+from clickmine.mining.behaviour.groups import Group, words_of
+
+_LEAST_CHUNKS = 8
+_MEDIAN_OF_NOISE, _DOUBT = 0.6745, 1.75  # of |z|; and 1.5 standard errors of that estimate, times the root of the count
+_LEAST_OUTSIDE = 10
+
+
+def by_length(scene: Scene, item: str, base: Group, run: Group, sides: Sides) -> Sides:
+    """With the rate outside as it would be, were those sessions as long as the run's."""
+    moves = scene.marks.moves
+    visits = moves[:, scene.slots[scene.index[item]]].sum() if item in scene.index else scene.having(item).bit_count()
+    chances = 1 - (1 - visits / moves[:, :-1].sum()) ** MIDDLES
+    inside, outside = (float(scene.by_length(base & part) @ chances) for part in (run, ~run))
+    scale = inside / sides.trials / (outside / sides.other_trials)
+    return sides._replace(other_count=min(round(sides.other_count * scale), sides.other_trials))
+
+
+def restlessness(scene: Scene, hits: Group, outside: Group, run: Group) -> float:
+    """How many times more than chance the rate swings anyway, over stretches of the run's length."""
+    trials, counts = (np.bitwise_count(words_of(one, scene.size).view(np.uint64)) for one in (outside, outside & hits))
+    length = run.bit_count() // 64
+    edges = np.arange(0, len(trials), max(1, min(length, (len(trials) - length) // _LEAST_CHUNKS)))
+    trials, counts = (np.add.reduceat(one, edges, dtype=np.int64) for one in (trials, counts))
+    trials, counts = trials[trials > 0], counts[trials > 0]
+    usual = counts.sum() / trials.sum()
+    if len(trials) < _LEAST_CHUNKS // 2 or not 0 < usual < 1:
+        return 1
+    swings = np.sort(np.abs(counts - usual * trials) / np.sqrt(usual * (1 - usual) * trials + 0.25))
+    return max(1, float(swings[len(swings) // 2]) / _MEDIAN_OF_NOISE / (1 + _DOUBT / math.sqrt(len(swings))))
+
+
+def is_for_others_too(scene: Scene, probe: Probe, run: Group, sides: Sides) -> bool:
+    others = Sides.of(probe.hits(scene), probe._replace(segment=None).base(scene) & ~probe.base(scene), run)
+    own, theirs = ((one.rate - one.usual) / max(one.rate, one.usual, 1e-9) for one in (sides, others))
+    return others.trials < _LEAST_OUTSIDE or (theirs / own > 0.5 and abs(contrast(*others)) >= 2)
+
+
+def explains(scene: Scene, known: Episode, episode: Episode) -> bool:
+    hits, base, run = episode.probe.hits(scene), episode.probe.base(scene), episode.run(scene)
+    whole = Sides.of(hits, base, run)
+    if known.probe.target == episode.probe.target:
+        rest = Sides.of(hits, base & ~(known.run(scene) & scene.within(known.probe.segment)), run)
+        return not whole.excess or rest.excess / whole.excess < 0.5 or abs(contrast(*rest)) < STILL_THERE
+    # A broken step lowers all that follows it, but not among the sessions that passed it, nor among the rest.
+    having, lacking = (Sides.of(hits, base & part, run) for part in (known.probe.hits(scene), ~known.probe.hits(scene)))
+    excess = 0.0
+    for side, other in ((having, lacking), (lacking, having)):
+        if side.other_trials >= _LEAST_OUTSIDE:
+            excess += side.excess
+        elif side.rate <= 2 * other.rate:  # otherwise it came with the known one
+            excess += side.count - side.trials * whole.usual
+    return not whole.excess or excess / whole.excess < 0.5

@@ -1,0 +1,79 @@
+"""The episodes that a key remembers from its last step. Once one fills the window, only this says what was usual."""
+
+import math
+
+import msgspec
+import numpy as np
+
+from clickmine.analysis.findings.probe import Episode, Probe
+from clickmine.analysis.scene import Scene, Segment
+from clickmine.mining.behaviour.groups import places_of
+from clickmine.model.pattern import Step
+
+_WINDOWS_UNTIL_USUAL = 5
+_EVIDENCE = 3.5  # a log likelihood ratio: that it is there at all, or has ended
+
+
+class _Stored(msgspec.Struct, array_like=True, forbid_unknown_fields=True):
+    """Part of the state's format."""
+
+    target: list[tuple[str, bool]]
+    source: str | None
+    segment: tuple[str, str] | None
+    first: int
+    since_ts: int | None
+    rate: float
+    usual: float
+    p_value: float
+    goal: str | None
+    worth: float
+    bypassed: str | None
+
+
+_FIGURES = _Stored.__struct_fields__[3:]
+
+
+def history_of(episodes: list[Episode]) -> bytes:
+    stored = [
+        _Stored(list(one.probe.target), one.probe.source, one.probe.segment, *(getattr(one, name) for name in _FIGURES))
+        for one in episodes
+    ]
+    return msgspec.msgpack.encode(stored) if stored else b""
+
+
+def remembered(scene: Scene, history: bytes) -> list[Episode]:
+    """Those that began in the window's older half or before it, with their ends as they are now."""
+    episodes: list[Episode] = []
+    for stored in msgspec.msgpack.decode(history, type=list[_Stored]) if history else ():
+        probe = Probe(
+            tuple(Step(*step) for step in stored.target), stored.source, stored.segment and Segment(*stored.segment)
+        )
+        episode = Episode(probe, end=scene.span.end, **{name: getattr(stored, name) for name in _FIGURES})
+        if episode.first < scene.span.first + scene.size // 2 and _is_wanted(scene, episode):
+            episodes += filter(None, [_followed(scene, episode)])
+    return episodes
+
+
+def _is_wanted(scene: Scene, episode: Episode) -> bool:
+    """A lasting change becomes the usual in the end, but a broken funnel never does."""
+    if episode.probe.item is None and all(one.steps != episode.probe.target for one in scene.counts.watch.patterns):
+        return False
+    broken = episode.goal in scene.counts.settings.all_goals and 2 * episode.rate < episode.usual
+    return broken or scene.span.first - episode.first < _WINDOWS_UNTIL_USUAL * scene.size
+
+
+def _followed(scene: Scene, episode: Episode) -> Episode | None:
+    """It ends where its own rate stops fitting the sessions better than the usual one."""
+    base = episode.probe.base(scene) & episode.run(scene)
+    places, hits = places_of(base), places_of(base & episode.probe.hits(scene))
+    if not len(places):
+        return episode if episode.first < scene.span.first else None
+    least = max(episode.rate, episode.usual) / 50
+    rate, usual = (min(max(one, least), 0.999) for one in (episode.rate, episode.usual))
+    evidence = np.full(len(places), math.log((1 - rate) / (1 - usual)))
+    evidence[np.searchsorted(places, hits)] = math.log(rate / usual)
+    evidence = evidence.cumsum()
+    peak = int(evidence.argmax())
+    if evidence[peak] - evidence[-1] < _EVIDENCE and evidence[-1] > 0:
+        return episode
+    return episode._replace(end=scene.span.first + int(places[peak]) + 1) if evidence[peak] >= _EVIDENCE else None

@@ -1,0 +1,87 @@
+"""Next clicks that are far more or less common after an item than elsewhere at the same stage."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from clickmine.analysis.findings import words
+from clickmine.analysis.findings.ground import Ground
+from clickmine.analysis.findings.lead import Lead, present
+from clickmine.analysis.surprise import Tested, least_surprise, p_value, weakest
+from clickmine.mining.behaviour import walks
+from clickmine.native.jit import Array
+
+_MORE, _LESS = 2, 3
+_LEAST_MOVES, _LEAST_SHARE = 10, 0.05
+_AUTOMATIC = 0.95  # of an item's sessions: the next click is no choice
+_MOST_TESTED = 30
+
+
+class Path(NamedTuple):
+    source: str
+    target: str
+    tested: Tested
+    surprise: float
+    one_way: bool
+
+
+def _expectations(ground: Ground, sources: Array, targets: Array) -> tuple[Array, Array]:
+    """For two lists of slots: by the next clicks at the same stage, and by all clicks. No item follows itself."""
+    tables = ground.tallies.tables
+    left, clicks = tables.left.take(sources, axis=1), tables.clicks.reshape(len(tables.left), -1, len(tables.onward))
+
+    def by(table: Array) -> Array:
+        others = np.maximum(table.sum(axis=1, keepdims=True) - table.take(sources, axis=1), 1)
+        return (left * (table.take(targets, axis=1) / others)).sum(axis=0)
+
+    return by(tables.arrived), by(clicks.sum(axis=(0, 1))[None])
+
+
+def _tested(ground: Ground, sources: Array, targets: Array, factor: float) -> list[Path]:
+    """For two lists of the scene's items: those that are more common by a factor, or, under 1, less."""
+    scene, onward = ground.scene, ground.tallies.tables.onward
+    one, other = scene.slots.take(sources), scene.slots.take(targets)
+    counts, (by_stage, by_clicks) = onward[one, other], _expectations(ground, one, other)
+    expected = np.maximum(by_stage, by_clicks) if factor > 1 else np.minimum(by_stage, by_clicks)
+    beyond = np.flatnonzero(counts >= factor * expected if factor > 1 else counts <= factor * expected)
+    rough = np.abs(np.sqrt(counts[beyond]) - np.sqrt(expected[beyond]))
+    least, paths = least_surprise(len(scene.items) ** 2), []
+    for at in beyond[np.argsort(-rough, kind="stable")[:_MOST_TESTED]].tolist():
+        count, moves = int(counts[at]), int(onward[one[at]].sum())
+        tested = weakest(Tested(count, moves, float(by_stage[at])), Tested(count, moves, float(by_clicks[at])))
+        if abs(surprise := tested.surprise) >= least:
+            source, target = scene.items[sources[at]], scene.items[targets[at]]
+            tested = tested._replace(trials=int(scene.reach[sources[at]]))
+            paths.append(Path(source, target, tested, abs(surprise), count >= 3 * onward[other[at], one[at]]))
+    return sorted(paths, key=lambda path: -path.surprise)
+
+
+def find_paths(ground: Ground) -> list[Path]:
+    scene, eligible = ground.scene, np.flatnonzero(ground.eligible)
+    slots, reach = scene.slots.take(eligible), scene.reach.take(eligible)
+    onward = ground.tallies.tables.onward.take(slots, axis=0).take(slots, axis=1)
+    sources, targets = np.nonzero(onward >= np.maximum(_LEAST_MOVES, _LEAST_SHARE * reach)[:, None])
+    common = _tested(ground, eligible[sources], eligible[targets], _MORE)
+    chosen = [path for path in common if path.tested.count < _AUTOMATIC * path.tested.trials]
+    if len(common) > len(eligible) / 4 or len(common) == _MOST_TESTED:
+        return chosen  # the links decide where visitors go, so a rare move is just a missing link
+    # A favourite next click makes all others rare.
+    free = np.flatnonzero(ground.eligible & scene.without({item for path in common for item in path[:2]}))
+    free = free[scene.reach[free] >= _LEAST_SHARE * scene.size]
+    sources, targets = np.nonzero(~np.eye(len(free), dtype=bool))
+    rare = _tested(ground, free[sources], free[targets], 1 / _LESS)
+    return chosen + (rare if len(rare) <= 2 else [])
+
+
+def lead_of_path(ground: Ground, path: Path) -> Lead:
+    scene, tested, source, target = ground.scene, path.tested, words.name(path.source), words.name(path.target)
+    numbers = scene.numbers_of(scene.having(path.source) & scene.having(path.target))
+    following = np.empty_like(numbers)
+    walks.next_items(scene.window.held, ground.tallies.roles, numbers, scene.id_of(path.source), following)
+    text = (
+        f"{source} {'often' if tested.ratio > 1 else 'seldom'} leads straight to {target}{ground.aside()}: in "
+        f"{tested.count:,} of its {tested.trials:,} sessions, where chance would give {words.about(tested.expected)}."
+    )
+    hits, chance = scene.numbered(numbers[following == scene.id_of(path.target)]), len(scene.items) ** 2
+    steps, base = present(path.source, path.target), scene.having(path.source)
+    return Lead("path", steps, tested, p_value(path.surprise, chance), path.surprise, text, base, hits)

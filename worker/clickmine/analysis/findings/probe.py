@@ -1,0 +1,74 @@
+"""A rate that may change over time, and a run of sessions in which it did."""
+
+from typing import NamedTuple
+
+from clickmine.analysis.scene import Scene, Segment
+from clickmine.mining.behaviour.groups import Group, group_between, group_of
+from clickmine.model.pattern import Steps
+
+
+class Probe(NamedTuple):
+    """The share of sessions that have a target, among those of a segment that have a source."""
+
+    target: Steps  # an item, or a watched pattern
+    source: str | None = None
+    segment: Segment | None = None
+
+    @property
+    def item(self) -> str | None:
+        return self.target[0].item if len(self.target) == 1 and not self.target[0].absent else None
+
+    def base(self, scene: Scene) -> Group:
+        return scene.within(self.segment) & (scene.everyone if self.source is None else scene.having(self.source))
+
+    def hits(self, scene: Scene) -> Group:
+        """In the whole window."""
+        if self.item is not None:
+            return scene.having(self.item)
+        watched = [pattern.steps for pattern in scene.counts.watch.patterns]
+        return group_of(scene.marks.watched[watched.index(self.target)])
+
+
+class Sides(NamedTuple):
+    """A rate inside a run, and outside it."""
+
+    count: int  # type: ignore[assignment]
+    trials: int
+    other_count: int
+    other_trials: int
+
+    @staticmethod
+    def of(hits: Group, base: Group, run: Group) -> "Sides":
+        inside, outside = base & run, base & ~run
+        return Sides((inside & hits).bit_count(), inside.bit_count(), (outside & hits).bit_count(), outside.bit_count())
+
+    @property
+    def rate(self) -> float:
+        return self.count / max(self.trials, 1)
+
+    @property
+    def usual(self) -> float:
+        return self.other_count / max(self.other_trials, 1)
+
+    @property
+    def excess(self) -> float:
+        return self.count - self.trials * self.usual
+
+
+class Episode(NamedTuple):
+    probe: Probe
+    first: int  # the number of its first session, which may have left the window
+    end: int
+    since_ts: int | None
+    rate: float
+    usual: float
+    p_value: float
+    goal: str | None = None  # of the funnel that its target is a step of
+    worth: float = 0  # the goals that a session with the target usually brings
+    bypassed: str | None = None  # a goal that sessions still reached without the target
+
+    def run(self, scene: Scene) -> Group:
+        return group_between(max(self.first - scene.span.first, 0), self.end - scene.span.first)
+
+    def is_beyond(self, factor: float) -> bool:
+        return max(self.rate, self.usual) >= factor * min(self.rate, self.usual)

@@ -1,0 +1,112 @@
+"""The run of sessions in which a rate differs most from the rest of the window.
+
+Runs of whole blocks are tried at a ladder of lengths; then the ends of the best are moved, down to single sessions.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from clickmine.analysis.surprise import contrast
+from clickmine.native.bits import popcount
+from clickmine.native.jit import Array, device, large_device, record, short_kernel, unsigned
+
+RUN = record(first=np.int64, end=np.int64, surprise=np.float64, factor=np.float64)
+_BLOCKS = 128
+_WORTH_A_LOOK = 3.5
+_REACHES_AN_EDGE = 7  # an end moves to the window's own unless that costs so much of the squared surprise
+
+
+class _Rate(NamedTuple):
+    base: Array  # words
+    hits: Array
+    trials_before: Array  # by word
+    hits_before: Array
+
+
+@device
+def _up_to(rate: _Rate, place: int) -> tuple[int, int]:
+    at = unsigned(place >> 6)
+    base = rate.base[at] & ~(-1 << (place & 63))
+    return rate.hits_before[at] + popcount(base & rate.hits[at]), rate.trials_before[at] + popcount(base)
+
+
+@large_device
+def _surprise(rate: _Rate, first: int, end: int) -> float:
+    (hits_before, before), (hits_after, after) = _up_to(rate, first), _up_to(rate, end)
+    count, trials = hits_after - hits_before, after - before
+    return contrast(count, trials, rate.hits_before[-1] - count, rate.trials_before[-1] - trials)
+
+
+@device
+def _factor(rate: _Rate, first: int, end: int) -> float:
+    """The higher of the rates inside and outside a run, over the lower."""
+    (hits_before, before), (hits_after, after) = _up_to(rate, first), _up_to(rate, end)
+    count, trials = hits_after - hits_before, after - before
+    inside, outside = count / max(trials, 1), (rate.hits_before[-1] - count) / max(rate.trials_before[-1] - trials, 1)
+    return max(inside, outside) / max(min(inside, outside), 1e-9)
+
+
+@device
+def _best_blocks(rate: _Rate, size: int) -> tuple[int, int, float]:
+    words, all_hits, all_trials = len(rate.base), rate.hits_before[-1], rate.trials_before[-1]
+    usual, block = all_hits / all_trials, -(-words // _BLOCKS)
+    spread, best, first, end, length = usual * (1 - usual) / all_trials, _WORTH_A_LOOK, 0, 0, block
+    while length < words:
+        for stop in range(words, length - 1, -max(block, length // 4)):
+            trials = rate.trials_before[unsigned(stop)] - rate.trials_before[unsigned(stop - length)]
+            excess = rate.hits_before[unsigned(stop)] - rate.hits_before[unsigned(stop - length)] - trials * usual
+            # A normal approximation spares most logarithms. It is never under half of the squared surprise.
+            if 2 * excess * excess > best * best * spread * trials * (all_trials - trials):
+                surprise = abs(_surprise(rate, 64 * (stop - length), min(64 * stop, size)))
+                if surprise > best:
+                    best, first, end = surprise, 64 * (stop - length), min(64 * stop, size)
+        length += max(block, min(length, words - length) // 3)
+    return first, end, best
+
+
+@device
+def _refined(rate: _Rate, size: int, first: int, end: int, best: float) -> tuple[int, int]:
+    stride = max(end - first, 128) // 16
+    while stride:
+        for moves_first in (True, False):
+            centre = first if moves_first else end
+            for place in range(centre - 8 * stride, centre + 9 * stride, stride):
+                start = max(place, 0) if moves_first else first
+                stop = end if moves_first else min(place, size)
+                surprise = abs(_surprise(rate, start, stop)) if start < stop else 0.0
+                if surprise > best:
+                    best, first, end = surprise, start, stop
+        stride //= 4
+    if _surprise(rate, first, size) ** 2 > best * best - _REACHES_AN_EDGE:
+        return first, size
+    return 0 if _surprise(rate, 0, end) ** 2 > best * best - _REACHES_AN_EDGE else first, end
+
+
+@short_kernel
+def _scan(bases: Array, within: Array, hits: Array, size: int, room: Array, out: Array) -> None:
+    for at in range(len(out)):
+        rate, base = _Rate(room[0, :-1], hits[min(at, len(hits) - 1)], room[1], room[2]), bases[min(at, len(bases) - 1)]
+        for word in range(len(base)):
+            rate.base[word] = base[word] & within[word]
+            rate.trials_before[word + 1] = rate.trials_before[word] + popcount(rate.base[word])
+            rate.hits_before[word + 1] = rate.hits_before[word] + popcount(rate.base[word] & rate.hits[word])
+        if 0 < rate.hits_before[-1] < rate.trials_before[-1]:
+            first, end, best = _best_blocks(rate, size)
+            if end:
+                out[at].first, out[at].end = _refined(rate, size, first, end, best)
+                out[at].surprise = _surprise(rate, out[at].first, out[at].end)
+                out[at].factor = _factor(rate, out[at].first, out[at].end)
+
+
+def scan(bases: Array, within: Array, hits: Array, size: int) -> Array:
+    """A RUN for each row of `bases` or of `hits`; the other has one row for all. It is empty where none stands out."""
+    runs = np.zeros(len(bases) * len(hits), RUN)
+    _scan(bases, within, hits, size, np.zeros((3, len(within) + 1), np.int64), runs)
+    return runs
+
+
+def runs_tried(size: int, ongoing: bool) -> int:
+    """About how many independent tests a scan amounts to."""
+    blocks = min(size // 64 + 1, _BLOCKS)
+    return 4 * blocks.bit_length() if ongoing else 16 * blocks

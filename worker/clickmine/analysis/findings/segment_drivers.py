@@ -1,0 +1,136 @@
+"""Segments that take one step of the funnel more or less often than the others do."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from clickmine.analysis.findings import words
+from clickmine.analysis.findings.lead import Lead, present
+from clickmine.analysis.funnel_steps import Route
+from clickmine.analysis.scene import Scene, Segment
+from clickmine.analysis.surprise import STILL_THERE, Tested, contrast, least_surprise, p_value
+from clickmine.mining.behaviour.groups import Group, overlaps
+from clickmine.model.snapshot.sentences import rough_percent
+from clickmine.native.jit import Array
+
+_FACTOR = 1.18
+_KEPT_BY_LENGTH, _LEFT_TO_CHANCE = 0.4, 0.1
+_MINORITY = 1 / 3
+
+
+class _Gap(NamedTuple):
+    segment: Segment
+    source: str | None
+    target: str
+    inside: Group  # the segment's sessions with the source
+    outside: Group
+    reached: Group
+
+    def counts(self) -> tuple[int, int, int, int]:
+        inside, outside = self.inside, self.outside
+        return (
+            (inside & self.reached).bit_count(),
+            inside.bit_count(),
+            (outside & self.reached).bit_count(),
+            outside.bit_count(),
+        )
+
+    def without(self, sessions: Group) -> "_Gap":
+        return self._replace(inside=self.inside & ~sessions, outside=self.outside & ~sessions)
+
+    def tested(self) -> Tested:
+        count, trials, others_count, others = self.counts()
+        return Tested(count, trials, trials * others_count / max(others, 1))
+
+    def surprise(self) -> float:
+        return contrast(*self.counts())
+
+    def differs(self, least: float) -> bool:
+        return self.tested().differs(_FACTOR, 0) and abs(self.surprise()) >= least
+
+    def rank(self) -> tuple[float, bool]:
+        """Two values of a segment tell one story. It is that of the worse, unless the better is a small minority."""
+        is_minority = self.inside.bit_count() < _MINORITY * (self.inside | self.outside).bit_count()
+        is_majority = self.outside.bit_count() < _MINORITY * (self.inside | self.outside).bit_count()
+        return -round(abs(self.surprise()), 6), is_majority or (self.surprise() > 0 and not is_minority)
+
+
+def _excess(counts: Array) -> tuple[float, float]:
+    """Over strata, with its variance (Mantel and Haenszel)."""
+    count, trials, others_count, others = counts.astype(float)
+    both = np.maximum(trials + others, 1)
+    rate = (count + others_count) / both
+    return float((count - trials * rate).sum()), float((trials * others / both * rate * (1 - rate)).sum())
+
+
+def _is_only_length(scene: Scene, gap: _Gap) -> bool:
+    """Whether the gap closes among sessions of like length: longer sessions get further."""
+    groups = gap.inside & gap.reached, gap.inside, gap.outside & gap.reached, gap.outside
+    counts = np.array(list(map(scene.by_length, groups)))
+    (excess, variance), (whole, whole_variance) = _excess(counts), _excess(counts.sum(axis=1))
+    if variance < _LEFT_TO_CHANCE * whole_variance:  # the step itself makes the length
+        return False
+    return excess / variance / (whole / whole_variance) < _KEPT_BY_LENGTH or excess**2 < 2.5**2 * variance
+
+
+def _gaps(scene: Scene, source: str | None, target: str, steady: Group, least: float) -> list[_Gap]:
+    segments, reached = scene.segments, scene.having(target)
+    base = steady & (scene.everyone if source is None else scene.having(source))
+    trials, counts = overlaps(segments.bitmaps, base).tolist(), overlaps(segments.bitmaps, base & reached).tolist()
+    totals = {
+        name: ((base & known & reached).bit_count(), (base & known).bit_count())
+        for name, known in segments.known.items()
+    }
+    gaps = []
+    for segment, count, tried in zip(segments.listed, counts, trials, strict=True):
+        all_count, all_tried = totals[segment.name]
+        if abs(contrast(count, tried, all_count - count, all_tried - tried)) >= least:
+            own = scene.within(segment)
+            gaps.append(_Gap(segment, source, target, base & own, base & segments.known[segment.name] & ~own, reached))
+    return gaps
+
+
+def segment_drivers(scene: Scene, route: Route, in_episodes: Group, most: int) -> list[Lead]:
+    """A gap must also hold outside the episodes, or an outage for one segment would be told twice."""
+    if not scene.segments.listed:
+        return []
+    steps = list(zip([None, *route.steps], route.steps, strict=False))
+    tests = len(scene.segments.listed) * (len(steps) + 1)
+    least, kept = least_surprise(tests), list[_Gap]()
+    # The whole way comes last, for a segment that is a little worse at each step.
+    for some in (steps, [(None, route.goal)] * (len(steps) > 1)):
+        gaps = [gap for source, target in some for gap in _gaps(scene, source, target, scene.everyone, least)]
+        for gap in sorted(gaps, key=_Gap.rank):
+            rest = gap.without(in_episodes)
+            for other in kept:
+                if other.target == gap.target or other.segment == gap.segment or some is not steps:
+                    rest = rest.without(scene.within(other.segment))
+            stands = gap.differs(least) and rest.differs(STILL_THERE) and rest.surprise() * gap.surprise() > 0
+            if len(kept) < most and stands and not _is_only_length(scene, gap):
+                kept.append(gap)
+    return [_lead(scene, gap, route.goal, tests) for gap in kept]
+
+
+def _lead(scene: Scene, gap: _Gap, goal: str, tests: int) -> Lead:
+    tested, target = gap.tested(), words.name(gap.target)
+    goals = (tested.count - tested.expected) * (gap.reached & scene.having(goal)).bit_count() / gap.reached.bit_count()
+    move = f"reach {target}" if gap.source is None else f"go from {words.name(gap.source)} to {target}"
+    text = (
+        f"S{words.sessions(gap.segment)[1:]} {move} {'more' if tested.ratio > 1 else 'less'} often: "
+        f"{tested.count:,} of {tested.trials:,} did ({rough_percent(tested.count / tested.trials)}), "
+        f"against {rough_percent(tested.expected / tested.trials)} of the others."
+    )
+    steps, chance = present(gap.source, gap.target), p_value(gap.surprise(), tests)
+    return Lead(
+        "driver",
+        steps,
+        tested,
+        chance,
+        abs(goals),
+        text,
+        gap.inside,
+        gap.inside & gap.reached,
+        gap.segment,
+        goal,
+        goals,
+    )

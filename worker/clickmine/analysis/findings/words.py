@@ -1,0 +1,47 @@
+"""The parts that findings' sentences share."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from clickmine.analysis.findings.lead import Period
+from clickmine.analysis.scene import Segment
+from clickmine.model.text import moment_of
+
+_LONGEST_NAME = 120
+_BRIEF_MS = 600_000
+
+
+def name(item: str) -> str:
+    return item if len(item) <= _LONGEST_NAME else item[: _LONGEST_NAME - 1] + "…"
+
+
+def listed(items: Sequence[str]) -> str:
+    names = list(map(name, items))
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def about(expected: float) -> str:
+    return f"about {expected:,.0f}" if expected >= 0.5 else "hardly any"
+
+
+def sessions(segment: Segment | None) -> str:
+    return f"sessions ({name(segment.name)}: {name(segment.value)})" if segment else "sessions"
+
+
+def _day(moment: datetime, year: bool = True) -> str:
+    return f"{moment.day} {moment:%b}" + f" {moment.year}" * year
+
+
+def when(period: Period) -> str:
+    """The start of a sentence."""
+    if period.since_ts is None or period.until_ts is None:
+        if period.ongoing:
+            return f"Since session {period.since_session:,}"
+        return f"From session {period.since_session:,} to {period.until_session:,}"
+    since, until = moment_of(period.since_ts), moment_of(period.until_ts)
+    clock = "%H:%M:%S" if period.until_ts - period.since_ts < _BRIEF_MS else "%H:%M"
+    if period.ongoing:
+        return f"Since {since:{clock}} UTC on {_day(since)}"
+    if since.date() == until.date():
+        return f"From {since:{clock}} to {until:{clock}} UTC on {_day(since)}"
+    return f"From {since:{clock}} on {_day(since, since.year != until.year)} to {until:{clock}} UTC on {_day(until)}"

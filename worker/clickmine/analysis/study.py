@@ -1,0 +1,103 @@
+"""The analysis of one window, which several sections draw on. Each part is worked out when it is first wanted."""
+
+from functools import cached_property, reduce
+from operator import or_
+
+from clickmine.analysis.findings import history
+from clickmine.analysis.findings.bundles import Bundles
+from clickmine.analysis.findings.drivers import Drivers
+from clickmine.analysis.findings.episode_leads import lead_of_episode
+from clickmine.analysis.findings.episodes import MOST_EPISODES, Episodes
+from clickmine.analysis.findings.exits import exits
+from clickmine.analysis.findings.ground import Ground, background_of, ground_of
+from clickmine.analysis.findings.lead import Lead
+from clickmine.analysis.findings.paths import find_paths, lead_of_path
+from clickmine.analysis.findings.probe import Episode
+from clickmine.analysis.findings.segment_drivers import segment_drivers
+from clickmine.analysis.funnel_steps import Route, route_to
+from clickmine.analysis.scene import Scene
+from clickmine.mining.counts import Counts
+
+MOST_GOALS = 8
+_MOST_DRIVERS, _MOST_PATHS, _MOST_BUNDLES, _MOST_EXITS = 8, 4, 4, 3
+
+
+class Study:
+    @staticmethod
+    def of(counts: Counts) -> "Study":
+        if Study not in counts.shared:
+            counts.shared[Study] = Study(counts)
+        return counts.shared[Study]
+
+    def __init__(self, counts: Counts) -> None:
+        self._counts, self._settings = counts._replace(shared={}), counts.settings  # no cycle, to be freed at once
+
+    @cached_property
+    def scene(self) -> Scene:
+        self._counts.behaviour.follow(self._counts.query.totals["count"])
+        return Scene(self._counts)
+
+    @cached_property
+    def routes(self) -> list[Route]:
+        return [route_to(self.scene, goal) for goal in self._settings.all_goals[:MOST_GOALS]]
+
+    @cached_property
+    def _episodes(self) -> Episodes | None:
+        if not self._settings.changes or not self.scene.size:
+            return None
+        return Episodes(self.scene, self.routes, history.remembered(self.scene, self._counts.history))
+
+    @cached_property
+    def episodes(self) -> list[tuple[Episode, Lead]]:
+        found = self._episodes.listed if self._settings.changes and self._episodes else []
+        leads = ((episode, lead_of_episode(self.scene, episode)) for episode in found)
+        return sorted(leads, key=lambda pair: (pair[0].end < self.scene.span.end, -pair[1].weight))[:MOST_EPISODES]
+
+    @property
+    def echoes(self) -> list[tuple[Episode, Lead]]:
+        """Episodes of watched patterns that another explains."""
+        found = self._episodes.echoes if self._settings.changes and self._episodes else []
+        return [(episode, lead_of_episode(self.scene, episode)) for episode in found]
+
+    def history(self) -> bytes:
+        return history.history_of([episode for episode, _ in self.episodes])
+
+    def leads(self) -> list[Lead]:
+        """Each kind's best, with no story told twice."""
+        scene, leads = self.scene, [lead for _, lead in self.episodes]
+        if not scene.items:
+            return leads
+        background, unsteady = background_of(scene), self._episodes.unsteady if self._episodes else set()
+        routes: list[Route | None] = [*self.routes] or [None]
+        grounds = [ground_of(scene, route, background, unsteady) for route in routes]
+        drivers = sorted((lead for one in grounds for lead in self._drivers(one)), key=lambda lead: -lead.weight)
+        leads += drivers[:_MOST_DRIVERS]
+        leads += self._company(grounds[0], [lead.items for lead in leads])
+        told = {item for lead in drivers if lead.goals < 0 for item in lead.items}
+        return leads + (exits(grounds[0], told, _MOST_EXITS) if self.scene.is_ordered else [])
+
+    def _drivers(self, ground: Ground) -> list[Lead]:
+        if not ground.route or not self.scene.having(ground.route.goal):
+            return []
+        scene = self.scene
+        local = (one.run(scene) & scene.within(one.probe.segment) for one, _ in self.episodes if one.probe.segment)
+        by_segment = segment_drivers(scene, ground.route, reduce(or_, local, 0), _MOST_DRIVERS // 2)
+        return by_segment + (Drivers(ground, ground.route).leads(_MOST_DRIVERS) if self.scene.is_ordered else [])
+
+    def _company(self, ground: Ground, told: list[set[str]]) -> list[Lead]:
+        """Two items that mostly come in one order, with no click between, are a path and no bundle."""
+        paths, bundles, leads = find_paths(ground) if self.scene.is_ordered else [], Bundles(ground), list[Lead]()
+        one_way = [{path.source, path.target} for path in paths if path.one_way and path.tested.ratio > 1]
+        for group in bundles.groups():
+            if len(leads) == _MOST_BUNDLES:
+                break
+            if set(group) not in one_way:
+                leads += [] if set(group) in told else filter(None, [bundles.lead(group)])
+                told.append(set(group))
+        used: set[str] = set()
+        for path in paths:
+            ends = {path.source, path.target}
+            if len(used) < 2 * _MOST_PATHS and used.isdisjoint(ends) and not any(ends <= one for one in told):
+                leads.append(lead_of_path(ground, path))
+                used |= ends
+        return leads
