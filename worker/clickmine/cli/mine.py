@@ -10,7 +10,7 @@ import typer
 
 from clickmine.cli import present as how
 from clickmine.cli.options import Given
-from clickmine.cli.terminal import progress, tell, tell_skipped
+from clickmine.cli.terminal import progress, tell, tell_skipped, told
 from clickmine.ingest.files.click_file import open_file
 from clickmine.ingest.files.settings import FileSettings
 from clickmine.ingest.settings import InputSettings
@@ -23,7 +23,7 @@ from clickmine.pipeline.offline import sessions_of
 from clickmine.pipeline.period import Period
 from clickmine.pipeline.windows import SearchBudget, Windows, never_seen
 from clickmine.report.gallery import Gallery
-from clickmine.report.page import standalone
+from clickmine.report.page import MOST_KEYS, standalone
 
 Files = Annotated[
     list[str],
@@ -33,7 +33,6 @@ Files = Annotated[
     ),
 ]
 
-_KEYS_ON_A_PAGE = 100
 _MOST_WARNINGS = 3
 
 
@@ -76,15 +75,13 @@ def _end_together(windows: Windows, at_step: Callable[[Snapshot], None] | None) 
             miner.skip_to(miner.window.total, now)
 
 
-def _write_page(path: Path, gallery: Gallery, windows: Windows) -> None:
+def _write_page(path: Path, gallery: Gallery, windows: Windows, source: str) -> None:
     keys = sorted(windows.miners, key=lambda key: -windows.miners[key].window.total)
     try:
-        path.write_bytes(standalone(gallery, keys[:_KEYS_ON_A_PAGE]))
+        path.write_bytes(standalone(gallery, keys, source, list(told)))
     except OSError as error:
         raise ClickmineError(f"can't write {path}: {error.strerror}") from None
-    tell(
-        f"Wrote {path}" + f", with the {_KEYS_ON_A_PAGE} largest of {len(keys):,} keys" * (len(keys) > _KEYS_ON_A_PAGE)
-    )
+    tell(f"Wrote {path}" + f", with the {MOST_KEYS} largest of {len(keys):,} keys" * (len(keys) > MOST_KEYS))
 
 
 def mine(
@@ -104,6 +101,7 @@ def mine(
     until: Annotated[str | None, typer.Option(help="Only sessions that end before this time.")] = None,
 ) -> None:
     """Mine files, without Kafka: the whole of them and without decay, unless you set --window."""
+    told.clear()
     how.check_one_form(as_json, as_csv)
     whole, mining = str(mining.get("window", "all")).lower() == "all", mining | how.counting(pattern)
     settings = _over_all(mining, MAX_WINDOW) if whole else MiningSettings.of(**mining)
@@ -149,11 +147,11 @@ def mine(
         miner.settings = _over_all(mining, max(1, miner.window.span.sessions))
     _warn_of_items(windows)
     finals = list(windows.final_snapshots())
+    how.warn_of_recent(finals, mining)
     if html:
         for final in finals:
             gallery.add(final.key, _age_of(final), final.to_json())
-        _write_page(html, gallery, windows)
-    how.warn_of_recent(finals, mining)
+        _write_page(html, gallery, windows, source.name)
     if pattern is None:
         return how.present(finals, as_json, as_csv, top, sort)
     how.present_counts({windows.miners[final.key]: final for final in finals}, as_json, as_csv)

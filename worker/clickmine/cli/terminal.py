@@ -1,7 +1,7 @@
 """Showing things to a person. Users' text is never read as markup or as control codes."""
 
 import sys
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Literal
@@ -20,10 +20,12 @@ from clickmine.model.text import printable
 
 out = Console(markup=False, highlight=False, emoji=False)
 _notes = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+told = deque[str](maxlen=100)  # the latest lines, for a report to repeat
 
 
 def tell(message: str) -> None:
     """One line on standard error."""
+    told.append(message)
     _notes.print(printable(message))
 
 

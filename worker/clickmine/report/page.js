@@ -2,7 +2,7 @@
 // Users' text enters the page only as text nodes.
 const ROWS_AT_ONCE = 25, LEADING_ROWS = 8, POLL_MS = 1000;
 const byId = (id) => document.getElementById(id);
-const embedded = JSON.parse(byId("data").textContent);
+const embedded = JSON.parse(byId("data").textContent)?.pages;
 const state = { page: null, version: null, tab: null, chosen: null, shown: ROWS_AT_ONCE, paused: false };
 
 function make(tag, attributes, ...children) {

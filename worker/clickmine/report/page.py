@@ -2,7 +2,7 @@
 
 import base64
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Sequence
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from importlib.resources import files
@@ -16,18 +16,24 @@ from clickmine.report.gallery import Gallery
 from clickmine.telemetry.server import listen
 
 DEFAULT_PORT = 8642
+MOST_KEYS = 100
 
 
-def _html(pages: list[tuple[str, Any]] | None) -> bytes:
+def _html(report: dict[str, Any] | None) -> bytes:
     markup, style, script = ((files(__package__) / f"page.{kind}").read_text("utf-8") for kind in ("html", "css", "js"))
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     # With no "<" in it, no item can end the element that holds the data.
-    data = msgspec.json.encode(pages).decode().replace("<", "\\u003c")
+    data = msgspec.json.encode(report).decode().replace("<", "\\u003c")
     return Template(markup).substitute(style=style, script=script, digest=digest, data=data).encode()
 
 
-def standalone(gallery: Gallery, keys: Iterable[str]) -> bytes:
-    return _html([(key, gallery.page(key)) for key in keys])
+def standalone(gallery: Gallery, keys: Sequence[str], source: str = "", notes: Sequence[str] = ()) -> bytes:
+    """A report in one file, of the first `MOST_KEYS` of all the keys, so give the largest first.
+
+    `source` names what was mined. `notes` are the lines that the terminal got; a warning starts with "warning: ".
+    """
+    pages = [(key, gallery.page(key)) for key in keys[:MOST_KEYS]]
+    return _html({"source": source, "notes": notes, "keys": len(keys), "pages": pages})
 
 
 def page_server(gallery: Gallery, port: int | None) -> ThreadingHTTPServer:
