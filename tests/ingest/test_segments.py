@@ -4,9 +4,13 @@ import json
 
 import pytest
 
+from clickmine.ingest.files.click_file import open_file
+from clickmine.ingest.files.settings import FileSettings
 from clickmine.ingest.settings import InputSettings
+from clickmine.kafka.sender import click_records, session_records
 from clickmine.model.errors import ClickmineError, SettingsError
 from clickmine.pipeline import sorting
+from clickmine.pipeline.offline import sessions_of, with_visitors_joined
 from tests.ingest.reading import read
 
 START = 1_700_000_000_000
@@ -76,3 +80,29 @@ def test_a_segment_that_the_file_lacks_does_not_pass_in_silence(tmp_path):
     (table := tmp_path / "clicks.csv").write_text("session,item,device\ns,a,x\n")
     with pytest.raises(ClickmineError, match=r"no column 'devise' for --segments.*did you mean 'device'"):
         read(table, segments=["devise"])
+
+
+@pytest.mark.parametrize("wrong", [[0, 1], [1, 2, 3], [0, -1, 2], [0, 1.5, 2], [0, 1, 1 << 70], "0,1,2", [0, None, 1]])
+def test_a_whole_session_may_give_its_pauses(tmp_path, wrong):
+    records = [{"items": ["a", "noise", "b"], "pauses": pauses} for pauses in ([0, 5, 7], wrong)]
+    assert read(written(tmp_path, *records), drop=["noise"]).pauses == [[0, 12], [-1, -1]]
+
+
+@pytest.mark.parametrize("as_clicks", [False, True])
+def test_what_replay_sends_reads_back_with_segments_pauses_and_visitors(tmp_path, as_clicks):
+    path = written(
+        tmp_path,
+        click("s", "cart", 1, user="ann", geo={"country": "PT"}),
+        click("t", "cart", 2),
+        click(None, "purchase", 9, user="ann"),
+    )
+    settings = {"user": "user", "segments": ["geo.country"]}
+    expected = read(path, **settings)
+    with open_file(str(path), InputSettings.of(**settings), FileSettings.of()) as file:
+        batches = (
+            map(click_records, with_visitors_joined(file, "")) if as_clicks else map(session_records, sessions_of(file))
+        )
+        sent = [value for records in batches for _, value in records]
+    found = read(written(tmp_path, *sent), segments=["`geo.country`"])
+    assert found.sessions == expected.sessions == [["cart"], ["cart", "purchase"]]
+    assert (found.segments, found.pauses) == ([{}, {"geo.country": "PT"}], [[0], [0, 8]])

@@ -15,6 +15,7 @@ from clickmine.pipeline.routing.records import Records
 from clickmine.pipeline.settings import Plan, TaskSettings
 from clickmine.pipeline.task import KeyTask
 from clickmine.pipeline.windows import SearchBudget
+from tests.ingest.reading import described
 
 START = 1_700_000_000_000
 MINUTE, DAY = 60_000, 86_400_000
@@ -77,3 +78,9 @@ class Driver:
     def sessions(self):
         windows = self.task.state.windows
         return defaultdict(list, {key: windows.sessions_of(key).as_lists() for key in windows.miners})
+
+
+def held(driver):
+    """Each key's sessions, as their items, segments and pauses."""
+    windows = driver.task.state.windows
+    return {key: vars(described([windows.sessions_of(key)])) for key in windows.miners}

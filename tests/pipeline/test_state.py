@@ -29,7 +29,7 @@ from clickmine.pipeline.outbox import Outbox
 from clickmine.pipeline.route import owner_of
 from clickmine.pipeline.state.log import StateLog
 from tests.broker.expected import comparable
-from tests.pipeline.driver import MINUTE, START, Driver
+from tests.pipeline.driver import MINUTE, START, Driver, held
 
 VERSION_1 = json.loads((Path(__file__).parent / "state-version-1.json").read_text())
 
@@ -105,6 +105,19 @@ def test_version_1_opens_whole():
     driver.restart()
     assert driver.sessions() == VERSION_1["windows_once_quiet"]
     assert {key: owner_of(key, 12) for key in VERSION_1["owners"]} == VERSION_1["owners"]
+
+
+def test_version_2_opens_whole():
+    """With segments, pauses and a click that has yet to join its user's session. Never write the fixture again."""
+    fixture = json.loads(Path(__file__).with_name("state-version-2.json").read_text())
+    driver = Driver(window=20, step=10)
+    driver.state = {key.encode(): base64.b64decode(value) for key, value in fixture["state"].items()}
+    driver.restart()
+    assert held(driver) == fixture["windows"]
+    for record in fixture["shuffle"]:
+        driver.task.receive(base64.b64decode(record), Outbox())
+    driver.fall_quiet()
+    assert held(driver) == fixture["windows_once_quiet"]
 
 
 @pytest.fixture(scope="module")

@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from clickmine.pipeline import sorting
-from tests.ingest.reading import described, read
+from tests.ingest.reading import read
 from tests.ingest.vendors import VENDORS
-from tests.pipeline.driver import MINUTE, START, Driver
+from tests.pipeline.driver import MINUTE, START, Driver, held
 from tests.pipeline.test_sessions import GAP, ONLY, split
 
 READING = {"key": "site", "user": "user", "segments": ["device"]}
@@ -58,11 +58,6 @@ def random_clicks(rng, skews):
         named = {"site": rng.choice("xxxy"), "session": session, "user": user, "device": rng.choice([None, "a", "b"])}
         clicks.append(named | {"item": str(number), "arrival": arrival, "ts": arrival + rng.choice(skews) + 7 * number})
     return clicks
-
-
-def held(driver):
-    windows = driver.task.state.windows
-    return {key: vars(described([windows.sessions_of(key)])) for key in windows.miners}
 
 
 @given(st.integers(0, 2**32))

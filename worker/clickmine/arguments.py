@@ -9,10 +9,9 @@ import numpy as np
 from clickmine.ingest.times import TimeReader
 from clickmine.mining.vocabulary import Vocabulary
 from clickmine.model.columns import Texts
-from clickmine.model.sessions import NO_TIME, Segments
+from clickmine.model.sessions import LONGEST_VALUE, MOST_SEGMENTS, NO_TIME, Segments
 from clickmine.native.jit import Array
 
-MOST_SEGMENTS = 8
 _COUNTERS_END = 10**14  # microseconds; no epoch time is read as earlier, which is in 1973
 
 
@@ -73,14 +72,15 @@ def session_times(times: Any, sessions: int, after: int) -> Array:
 
 
 def _segment_text(value: Any, row: int, name: str) -> str:
-    if type(value) is str:
-        return value
+    if isinstance(value, str):
+        return value.strip()[:LONGEST_VALUE].rstrip()
     if isinstance(value, list | tuple | set | dict | bytes | np.ndarray):
         raise TypeError(f"segments[{row}][{name!r}] must be text or a number, not {type(value).__name__}")
     value = _plain(value)
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+    text = "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+    return _segment_text(text, row, name)
 
 
 def session_segments(segments: Any, sessions: int, known: Iterable[str]) -> Segments:

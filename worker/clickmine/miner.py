@@ -142,7 +142,8 @@ class Miner:
         times = [oldest, NO_TIME if oldest == NO_TIME else newest, window.until if rules.follow_time else NO_TIME]
         oldest_ts, newest_ts, until_ts = (UNSET if one == NO_TIME else one // 1000 for one in times)
         truncated = window.is_cut if rules.timed else UNSET
-        return Coverage(window.span.sessions, window.total, oldest_ts, newest_ts, until_ts, truncated)
+        crowded = window.crowded_segments() or UNSET
+        return Coverage(window.span.sessions, window.total, oldest_ts, newest_ts, until_ts, truncated, crowded)
 
     @property
     def search_bytes(self) -> int:

@@ -15,7 +15,7 @@ from clickmine.native.jit import Array, short_kernel
 
 UNSEEN = -1
 _ITEMS_FOR_ORDER, _MOVES_FOR_ORDER = 64, 30
-_MOST_VALUES, _MOST_TESTED_VALUES, _LEAST_IN_SEGMENT = 1000, 24, 30
+_MOST_TESTED_VALUES, _LEAST_IN_SEGMENT = 24, 30
 
 
 class Segment(NamedTuple):
@@ -109,7 +109,7 @@ class Scene:
             codes, values = column.codes[self.span.first - self.window.base :][: self.size], column.values.names
             sizes = np.bincount(codes, minlength=NO_VALUE + 1)
             sizes[NO_VALUE] = 0
-            if not 2 <= np.count_nonzero(sizes) <= _MOST_VALUES:
+            if np.count_nonzero(sizes) < 2 or column.is_crowded(*self.span.counted_from(self.window.base)):
                 continue
             tested = sorted(commonest(sizes, _MOST_TESTED_VALUES, _LEAST_IN_SEGMENT).tolist(), key=values.__getitem__)
             rows = np.full(len(sizes), len(tested) + 1)

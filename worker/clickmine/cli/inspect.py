@@ -15,7 +15,7 @@ from clickmine.ingest.choosing import sample_of
 from clickmine.ingest.faults import SKIPS, explain
 from clickmine.ingest.files.click_file import ClickFile, open_file
 from clickmine.ingest.files.settings import FileSettings
-from clickmine.ingest.guess import guess_fields, guess_shaping
+from clickmine.ingest.guess import guess_fields, guess_segments, guess_shaping, segment_samples
 from clickmine.ingest.mapper import Mapped
 from clickmine.ingest.records.decoder import Decoder
 from clickmine.ingest.records.registry import RegistryDown, RegistrySettings
@@ -70,8 +70,14 @@ def _counts(mapped: Mapped) -> tuple[Counter[str], Counter[str], int]:
     items, keys = (
         Counter(one for batch in batches for one in getattr(batch, name).values()) for name in ("items", "keys")
     )
+    del items[""]  # clicks that only show whose session it is
     sessions = len(set(mapped.clicks.sessions.values())) if mapped.clicks else 0
     return items, keys, sessions + len(mapped.sessions or ())
+
+
+def _segment_row(name: str, sessions: Counter[str]) -> tuple[str, str, str]:
+    commonest = ", ".join(f"{value} {count:,}" for value, count in sessions.most_common(_FIRST))
+    return name, f"{len(sessions):,}", commonest
 
 
 def _tables(mapped: Mapped) -> list[Table]:
@@ -94,6 +100,8 @@ def _tables(mapped: Mapped) -> list[Table]:
     for name, counts in (("item", items), ("key", keys), ("fault", problems)):
         commonest = [(text, f"{count:,}") for text, count in counts.most_common(_COMMONEST)]
         found.append((f"The commonest of {len(counts):,} {name}s", [name, "count"], commonest))  # type: ignore[arg-type]
+    segments = [_segment_row(name, one.sessions) for name, one in segment_samples(mapped).items()]
+    found.append(("Segments", ["segment", "values", "the commonest, with their sessions"], segments))  # type: ignore[arg-type]
     return [
         Table(title, names, [[printable(cell[:200]) for cell in row] for row in rows])
         for title, names, rows in found
@@ -124,7 +132,7 @@ def inspect(
                 where = options.model_dump(exclude_unset=True)
             given, notes = guess_fields(reading, sample) if sample else (reading, [])
             given, more = guess_shaping(given, *_counts(read(given)))
-            mapped = read(given)
+            mapped = read(given := guess_segments(given, sample or {}, read))
         except RegistryDown as outage:
             raise ClickmineError(f"can't reach the schema registry: {outage}") from None
     readable = len(mapped.click_rows) + len(mapped.session_rows)

@@ -21,6 +21,7 @@ from clickmine.model.sessions import NO_TIME
 from clickmine.model.snapshot.snapshot import Snapshot
 from clickmine.pipeline.offline import sessions_of
 from clickmine.pipeline.period import Period
+from clickmine.pipeline.where import Where
 from clickmine.pipeline.windows import SearchBudget, Windows, never_seen
 from clickmine.report.gallery import Gallery
 from clickmine.report.page import MOST_KEYS, standalone
@@ -99,6 +100,7 @@ def mine(
         str | None, typer.Option(help="Only sessions that end at or after this time, or since 24h ago.")
     ] = None,
     until: Annotated[str | None, typer.Option(help="Only sessions that end before this time.")] = None,
+    where: how.Conditions = None,
 ) -> None:
     """Mine files, without Kafka: the whole of them and without decay, unless you set --window."""
     told.clear()
@@ -106,6 +108,7 @@ def mine(
     whole, mining = str(mining.get("window", "all")).lower() == "all", mining | how.counting(pattern)
     settings = _over_all(mining, MAX_WINDOW) if whole else MiningSettings.of(**mining)
     period, windows, gallery = Period(since, until), Windows(settings, SearchBudget()), Gallery()
+    chosen = Where(where)
     each_step = (as_json or html) and (not whole or "step" in mining) and pattern is None
 
     def at_step(snapshot: Snapshot) -> None:
@@ -115,7 +118,7 @@ def mine(
             gallery.add(snapshot.key, _age_of(snapshot), snapshot.to_json())
 
     with (
-        open_file(files, reading, options) as source,
+        open_file(files, chosen.reading(reading), options) as source,
         progress(source, "Mining", not (as_json and sys.stdout.isatty())),
     ):
         if html and html.exists() and any(html.samefile(one.path) for one in source.sources):
@@ -127,7 +130,7 @@ def mine(
                     f"{'--max-age' if settings.max_age else f'--window {settings.window}'} needs times, "
                     f"and {source.name} has sessions without; set --time"
                 )
-            if sessions := period.of(sessions):
+            if sessions := chosen.of(period.of(sessions)):
                 if settings.findings and not settings.all_goals and (goal := guess_goal(sessions.items)):
                     tell(f"Took {goal!r} for the goal, by its name; --goals ITEM names another.")
                     mining |= {"funnel": [goal]}  # which, unlike goals, leaves the papers' sections as they are
@@ -138,6 +141,8 @@ def mine(
                     at_step(snapshot)
             windows.skip_waiting()
     tell_skipped(source.skipped)
+    for line in chosen.outcome():
+        tell(line)
     if not windows.miners:
         raise ClickmineError(f"{source.name} has no sessions{period.why_none()}")
     if settings.rules.follow_time:
@@ -146,7 +151,7 @@ def mine(
         miner.drop_search()
         miner.settings = _over_all(mining, max(1, miner.window.span.sessions))
     _warn_of_items(windows)
-    finals = list(windows.final_snapshots())
+    how.warn_of_segments(finals := list(windows.final_snapshots()))
     how.warn_of_recent(finals, mining)
     if html:
         for final in finals:

@@ -34,6 +34,10 @@ AsCsv = Annotated[bool, typer.Option("--csv", help="Print CSV for a spreadsheet.
 Top = Annotated[int, typer.Option(min=1, help="Rows in each table.")]
 Sort = Annotated[Order, typer.Option(help="Order of the itemsets and sequences that are listed.")]
 OnePattern = Annotated[str | None, typer.Option(help="Count just this pattern, and show sessions that contain it.")]
+Conditions = Annotated[
+    list[str] | None,
+    typer.Option(metavar="SEGMENT=VALUE", help="Only sessions with this value, as device=mobile. Repeatable."),
+]
 
 _FEW_PATTERNS = 5
 _EXAMPLES, _EXAMPLE_CLICKS = 5, 40
@@ -77,6 +81,11 @@ def warn_of_recent(snapshots: Sequence[Snapshot], given: Given) -> None:
     if "recent" in given and (
         warning := snapshots[0].settings.cut_of_recent(min(one.window.sessions for one in snapshots))
     ):
+        tell(f"warning: {warning}")
+
+
+def warn_of_segments(snapshots: Sequence[Snapshot]) -> None:
+    for warning in sorted({warning for one in snapshots for warning in one.window.warnings()}):
         tell(f"warning: {warning}")
 
 

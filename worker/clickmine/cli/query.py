@@ -13,6 +13,7 @@ from clickmine.kafka.lookup import Lookup, committed_miner
 from clickmine.kafka.settings import AppSettings, ClusterSettings
 from clickmine.model.mining_settings import MiningSettings, is_duration
 from clickmine.model.snapshot.snapshot import Heading
+from clickmine.pipeline.where import Where
 from clickmine.pipeline.windows import never_seen
 
 
@@ -36,16 +37,21 @@ def query(
     top: how.Top = 10,
     sort: how.Sort = how.Order.score,
     pattern: how.OnePattern = None,
+    where: how.Conditions = None,
 ) -> None:
     """Mine a key's committed window now. Settings that you don't give are those of its latest snapshot."""
     how.check_one_form(as_json, as_csv)
-    cluster, given = Cluster(connection), mining | how.counting(pattern)
+    chosen, cluster, given = Where(where), Cluster(connection), mining | how.counting(pattern)
     if latest := Lookup.of_snapshots(cluster, app).latest(key).get(key):
         given = _inherited(msgspec.json.decode(Heading.from_json(latest.value()).settings), given) | given
     miner = committed_miner(cluster, app, key, MiningSettings.of(**given))
+    miner = chosen.miner_of(miner) if chosen else miner
+    for line in chosen.outcome():
+        tell(line)
     for warning in never_seen([miner]).values():
         tell(f"warning: {warning}")
     how.warn_of_recent([snapshot := miner.snapshot()], mining)
+    how.warn_of_segments([snapshot])
     if pattern is None:
         return how.present([snapshot], as_json, as_csv, top, sort)
     how.present_counts({miner: snapshot}, as_json, as_csv)

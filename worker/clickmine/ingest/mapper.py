@@ -19,7 +19,9 @@ from clickmine.ingest.values import MAX_TEXT, Field
 from clickmine.model.columns import Ids, Texts, lengths_of, numbered
 from clickmine.model.sessions import (
     DEFAULT_KEY,
+    LONGEST_PAUSE,
     MAX_SESSION_CLICKS,
+    NO_PAUSE,
     NO_TIME,
     STRAY,
     USER_LABEL,
@@ -29,6 +31,8 @@ from clickmine.model.sessions import (
     Sessions,
 )
 from clickmine.native.jit import Array
+
+PAUSES = "pauses"  # the field of a whole session's record
 
 
 class Mapped(NamedTuple):
@@ -87,12 +91,28 @@ def _kept(shaped: Texts) -> Array:
     return Named(list(shaped.names), shaped.codes).where(bool)
 
 
+def _given_pauses(given: list[Any], sessions: list[list[Any]]) -> Array | None:
+    """What is not a whole number of seconds for each click, starting at 0, spoils no session and is left out."""
+
+    def fits(pauses: Any, session: list[Any]) -> bool:
+        if type(pauses) is not list or len(pauses) != len(session) or set(map(type, pauses)) != {int}:
+            return False
+        return pauses[0] == 0 == min(pauses) and max(pauses) <= LONGEST_PAUSE
+
+    if not any(given):
+        return None
+    parts = (one if fits(one, own) else [NO_PAUSE] * len(own) for one, own in zip(given, sessions, strict=True))
+    return np.fromiter(chain.from_iterable(parts), np.int64)
+
+
 class Mapper:
     def __init__(self, settings: InputSettings) -> None:
         self._settings = settings
         self.fields = {name: Field(name, text, settings.envelopes) for name, text in settings.mappings.items()}
         if settings.envelope and (operation := ENVELOPES[settings.envelope].operation):
             self.fields["operation"] = Field("envelope", operation)
+        if "items" in self.fields:
+            self.fields[PAUSES] = Field(PAUSES, PAUSES, settings.envelopes)
         self._segments = {
             name: Field("segments", text, settings.envelopes) for name, text in settings.segment_fields.items()
         }
@@ -206,9 +226,12 @@ class Mapper:
         chosen = [row for row in session_rows if row not in faults]
         lists = list(map(whole.__getitem__, chosen))
         items = named(list(chain.from_iterable(lists))).column
-        self._add_sessions(batch, np.array(chosen, np.int64), lengths_of(lists), items)
+        pauses = _given_pauses(list(map(self.fields[PAUSES].raw(batch.rows).__getitem__, chosen)), lists)
+        self._add_sessions(batch, np.array(chosen, np.int64), lengths_of(lists), items, pauses)
 
-    def _add_sessions(self, batch: _Batch, chosen: Array, lengths: Array, items: Named) -> None:
+    def _add_sessions(
+        self, batch: _Batch, chosen: Array, lengths: Array, items: Named, pauses: Array | None = None
+    ) -> None:
         rows, owners = batch.rows, np.repeat(chosen, lengths)
         too_many = Fault(TOO_LARGE, f"a session has over {MAX_SESSION_CLICKS:,} clicks")
         rows.blame(chosen[lengths > MAX_SESSION_CLICKS], too_many)
@@ -220,8 +243,12 @@ class Mapper:
         kept, readable = _kept(shaped), ~np.isin(owners, list(rows.faults))
         batch.mapped.skipped[FILTERED] += int((readable & ~kept).sum())
         kept &= readable
+        if pauses is not None:
+            whole = Sessions(batch.keys.take(chosen), lengths, shaped, batch.times[chosen], pauses=pauses)
+            pauses = whole.with_clicks(kept).pauses
         lengths = np.bincount(owners[kept], minlength=rows.count)
         good = np.flatnonzero(lengths)
         sessions = Sessions(batch.keys.take(good), lengths[good], shaped.take(np.flatnonzero(kept)), batch.times[good])
         sessions.segments = {name: values.take(good) for name, values in batch.segments.items()}
+        sessions.pauses = pauses
         batch.mapped = batch.mapped._replace(sessions=sessions or None, session_rows=good)

@@ -79,10 +79,11 @@ class InputSettings(Settings):
         """By the segment's name."""
         return dict(map(_name_and_field, self.segments))
 
-    def is_own(self, setting: str) -> bool:
-        """Whether the user chose it, and not a format or the default."""
-        ready = FORMATS.get(self.format or "", {})
-        return setting in self.model_fields_set and getattr(self, setting) != ready.get(setting)
+    @property
+    def own_segments(self) -> set[str]:
+        """The names of those that the user chose, and not a format."""
+        ready = FORMATS.get(self.format or "", {}).get("segments", ())
+        return {_name_and_field(segment)[0] for segment in self.segments if segment not in ready}
 
     @property
     def envelopes(self) -> tuple[Path, ...]:

@@ -6,11 +6,13 @@ from typing import Any
 import msgspec
 from confluent_kafka import KafkaError, Producer
 
+from clickmine.ingest.mapper import PAUSES
 from clickmine.kafka.cluster import client, explained, failure
 from clickmine.kafka.settings import ClusterSettings
-from clickmine.model.sessions import NO_TIME, Clicks, Sessions
+from clickmine.model.sessions import NO_PAUSE, NO_TIME, OWN_LABEL, Clicks, Labels, Sessions
 
 Record = tuple[str, dict[str, Any]]  # its key and its value
+OWN_FIELDS = {"session", "item", "items", "ts", PAUSES}
 
 
 def _timed(value: dict[str, Any], moment: int) -> dict[str, Any]:
@@ -19,15 +21,35 @@ def _timed(value: dict[str, Any], moment: int) -> dict[str, Any]:
     return value
 
 
-def session_records(sessions: Sessions) -> Iterator[Record]:
-    for key, items, moment in zip(sessions.keys.values(), sessions.as_lists(), sessions.times.tolist(), strict=True):
-        yield key, _timed({"items": items}, moment)
+def _with_segments(records: Iterator[Record], labels: Labels) -> Iterator[Record]:
+    columns = [(name, one.values().tolist()) for name, one in labels.items() if not name.startswith(OWN_LABEL)]
+    for row, (key, value) in enumerate(records):
+        for name, values in columns:
+            if values[row]:
+                value[name] = values[row]
+        yield key, value
 
 
-def click_records(clicks: Clicks) -> Iterator[Record]:
+def _whole_sessions(sessions: Sessions) -> Iterator[Record]:
+    pauses = [] if sessions.pauses is None else sessions.pauses.tolist()
+    columns = sessions.keys.values(), sessions.as_lists(), sessions.times.tolist(), sessions.starts.tolist()
+    for key, items, moment, start in zip(*columns, strict=True):
+        own = pauses[start : start + len(items)]
+        yield key, _timed({"items": items, PAUSES: own} if own and NO_PAUSE not in own else {"items": items}, moment)
+
+
+def _single_clicks(clicks: Clicks) -> Iterator[Record]:
     columns = clicks.keys.values(), clicks.sessions.values(), clicks.items.values(), clicks.times.tolist()
     for key, session, item, moment in zip(*columns, strict=True):
         yield key, _timed({"session": session, "item": item}, moment)
+
+
+def session_records(sessions: Sessions) -> Iterator[Record]:
+    return _with_segments(_whole_sessions(sessions), sessions.segments)
+
+
+def click_records(clicks: Clicks) -> Iterator[Record]:
+    return _with_segments(_single_clicks(clicks), clicks.labels)
 
 
 class Sender:

@@ -6,7 +6,6 @@ import numpy as np
 
 from clickmine.mining.segment_column import SegmentColumn
 from clickmine.mining.vocabulary import Vocabulary
-from clickmine.model.columns import Texts
 from clickmine.model.sessions import NO_PAUSE, NO_TIME, Segments
 from clickmine.model.window_rules import FOREVER, MILLISECOND, Extent, multiple_after
 from clickmine.native.jit import Array, device, unsigned, with_room
@@ -77,6 +76,8 @@ class Window:
             self.entered_time = self.time_of(total - 1)
         self.total, self.reached = total, max(self.reached, reached)
         self.first = self.first_within(Extent(self.size, self.duration), self.until)
+        for column in self.segments.values():
+            column.limit(*self.span.counted_from(self.base))
 
     @property
     def until(self) -> int:
@@ -109,6 +110,10 @@ class Window:
     @property
     def span(self) -> Span:
         return Span(self.first, self.total)
+
+    def crowded_segments(self) -> list[str]:
+        span = self.span.counted_from(self.base)
+        return sorted(name for name, column in self.segments.items() if column.is_crowded(*span))
 
     @property
     def held(self) -> HeldSessions:
@@ -193,6 +198,6 @@ class Window:
         first, end = (span or Span(self.first, self.end)).counted_from(self.base)
         starts = self.starts[first : end + 1]
         clicks = self.clicks[starts[0] : starts[-1]]
-        segments = {name: Texts(one.values.names, one.codes[first:end]) for name, one in self.segments.items()}
+        segments = {name: one.texts(first, end) for name, one in self.segments.items() if one.codes[first:end].any()}
         pauses = self.pauses[starts[0] : starts[-1]] if len(self.pauses) else None
         return SessionColumns(self.vocabulary.names, clicks, np.diff(starts), self._times[first:end], segments, pauses)

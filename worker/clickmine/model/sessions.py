@@ -13,7 +13,8 @@ DEFAULT_KEY = "all"
 NO_TIME = -(1 << 63)
 NO_PAUSE, LONGEST_PAUSE = -1, (1 << 31) - 1
 MAX_SESSION_CLICKS = 100_000
-MOST_SEGMENTS = 8
+MOST_SEGMENTS, MOST_VALUES, LONGEST_VALUE = 8, 1000, 100
+LOST_VALUE = "\x1d"  # stands for a value of a segment that had too many; no real one is this, since it is padding
 
 Segments = dict[str, Texts]  # by the segment's name; the text is empty where a row has no value
 Labels = dict[str, Texts]  # the same, with these beside the segments:
@@ -21,6 +22,13 @@ OWN_LABEL = "@"
 GIVEN_PAUSE = "@pause"  # of a click that was part of a whole session, and so has no time of its own
 USER_LABEL = "@user"  # followed by a number, since a user may have several kinds of id
 STRAY = "@stray"  # has a value where a click has a user and no session id, and may yet join a session
+
+
+def crowding(name: str) -> str:
+    return (
+        f"the segment {name!r} has over {MOST_VALUES:,} values, or many that occur once, so it is left out; "
+        "give --segments a field with few values"
+    )
 
 
 def _taken(labels: Labels, rows: Array) -> Labels:

@@ -1,14 +1,17 @@
 """A file's sessions, by the same rules as a topic's. A click's own time is its arrival."""
 
+from collections import deque
 from collections.abc import Iterator
 from contextlib import ExitStack
+from dataclasses import replace
 
 import numpy as np
 
 from clickmine.ingest.files.click_file import ClickFile
-from clickmine.model.columns import Ids, Texts
+from clickmine.model.columns import Ids, Texts, lengths_of
 from clickmine.model.sessions import GIVEN_PAUSE, NO_PAUSE, NO_TIME, Clicks, Sessions
-from clickmine.pipeline.sessions.open_sessions import OpenSessions
+from clickmine.native.jit import Array
+from clickmine.pipeline.sessions.open_sessions import OnJoin, OpenSessions
 from clickmine.pipeline.sorting import ClickSorter
 
 _WHOLE_SESSION_MARK = "\x1d"  # no id of a file's starts with it, since it counts as padding
@@ -50,13 +53,30 @@ def in_time_order(file: ClickFile, prefix: str = _WHOLE_SESSION_MARK) -> Iterato
         yield from sorter.batches()
 
 
+def with_visitors_joined(file: ClickFile, prefix: str) -> Iterator[Sessions | Clicks]:
+    """As `in_time_order`, but a click that joins its user's session has that session's id. That takes a pass more."""
+    homes: dict[int, bytes] = {}  # by a click's place among the timed
+
+    def note(serials: Array, sessions: Ids) -> None:
+        homes.update(zip(serials.tolist(), sessions.encoded(), strict=True))
+
+    if "user" in file.settings.mappings:
+        deque(_sessions(replace(file, on_note=lambda _: None), note), maxlen=0)
+    first = 0
+    for batch in in_time_order(file, prefix):
+        if homes and isinstance(batch, Clicks) and batch.times[0] != NO_TIME:
+            ids = [homes.get(serial, own) for serial, own in enumerate(batch.sessions.encoded(), first)]
+            batch.sessions, first = Ids(b"".join(ids), lengths_of(ids)), first + len(batch)
+        yield batch
+
+
 def sessions_of(file: ClickFile) -> Iterator[Sessions]:
     for sessions in filter(None, _sessions(file)):
         yield sessions.without_repeats() if file.settings.collapse_repeats else sessions
 
 
-def _sessions(file: ClickFile) -> Iterator[Sessions]:
-    timed, untimed = OpenSessions(file.settings.gap), OpenSessions(_NO_GAP)
+def _sessions(file: ClickFile, on_join: OnJoin | None = None) -> Iterator[Sessions]:
+    timed, untimed = OpenSessions(file.settings.gap, on_join), OpenSessions(_NO_GAP)
     for batch in in_time_order(file):
         if isinstance(batch, Sessions):
             yield batch

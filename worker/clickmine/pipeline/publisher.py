@@ -67,6 +67,9 @@ class Publisher:
         outbox.ledger.count(_SNAPSHOTS[snapshot.trigger])
         if snapshot.truncated or b'{"truncated":true' in value:
             outbox.ledger.count(metrics.TRUNCATED)
+        for warning in snapshot.window.warnings():
+            outbox.ledger.count(metrics.CROWDED)
+            warn_rarely(warning, warning)
         self._published[snapshot.key], self._published_at[snapshot.key] = snapshot.total, time.monotonic()
         if snapshot.key not in self._checked_for_typos:
             self._checked_for_typos.add(snapshot.key)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from clickmine.miner import Miner
+from clickmine.mining.window import Span
 from clickmine.model.columns import Texts
 from clickmine.model.errors import did_you_mean
 from clickmine.model.mining_settings import MiningSettings
@@ -29,6 +30,12 @@ def never_seen(miners: list[Miner]) -> dict[str, str]:
         item: f"the item {item!r} was never seen in the last {sessions:,} sessions{did_you_mean(item, some)}"
         for item in sorted(named - seen)
     }
+
+
+def sessions_in(miner: Miner, span: Span | None = None) -> Sessions:
+    names, items, lengths, times, segments, pauses = miner.window.columns(span)
+    keys = Texts([miner.key], np.zeros(len(lengths), np.int64))
+    return Sessions(keys, lengths, Texts(names, items), times, segments, pauses)
 
 
 class SearchBudget:
@@ -138,9 +145,7 @@ class Windows:
 
     def sessions_of(self, key: str) -> Sessions:
         """A key's window, then its queue."""
-        names, items, lengths, times, segments, pauses = self.miners[key].window.columns()
-        keys = Texts([key], np.zeros(len(lengths), np.int64))
-        return Sessions(keys, lengths, Texts(names, items), times, segments, pauses)
+        return sessions_in(self.miners[key])
 
     def final_snapshots(self) -> Iterator[Snapshot]:
         return (self.snapshot(key, "request") for key in sorted(self.miners))

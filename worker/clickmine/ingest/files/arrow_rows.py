@@ -50,7 +50,7 @@ def locate(settings: InputSettings, header: Sequence[str], name: str) -> dict[Pa
         # A format lists all the fields that may serve. The user's own should each be there.
         is_own = setting in settings.model_fields_set and not (settings.format or settings.envelope)
         is_needed = settings.format and setting in ("session", "item", "time")
-        is_needed = is_needed or (field.setting == "segments" and settings.is_own("segments"))
+        is_needed = is_needed or setting in {f"segment {name}" for name in settings.own_segments}
         if lacking and (is_own or (len(lacking) == len(field.paths) and is_needed)):
             hint = f"(columns: {', '.join(header)}){did_you_mean(spelt(lacking[0]), header)}"
             raise ClickmineError(f"{name} has no column {spelt(lacking[0])!r} for --{field.setting} {hint}")

@@ -40,7 +40,7 @@ class ClickFile:
 
     def batches(self) -> Iterator[Mapped]:
         self.skipped, pageless, timing, first = Counter(), Counter[str](), Timing(self.on_note), None
-        valueless = set(self.settings.segment_fields if self.settings.is_own("segments") else ())
+        valueless = self.settings.own_segments
         for number, source in enumerate(self.sources):
             with opened(source, self.options, self.settings, self.sets_only) as file:
                 if not file.reader or not (own := fit(file.reader, source.name, self.settings)):

@@ -11,6 +11,7 @@ from msgspec import UNSET, Meta, UnsetType
 
 from clickmine.model.mining_settings import MiningSettings
 from clickmine.model.pattern_syntax import spell
+from clickmine.model.sessions import crowding
 from clickmine.model.snapshot.rows import Count
 from clickmine.model.snapshot.section import Section, UnwrittenSection
 from clickmine.model.snapshot.size_limit import Parts, shortened
@@ -38,6 +39,10 @@ class Coverage(msgspec.Struct, frozen=True):
     newest_ts: Annotated[int, Meta(description="And of the newest.")] | UnsetType = UNSET
     until_ts: Annotated[int, Meta(description="With a time window or max_age: where it ends.")] | UnsetType = UNSET
     truncated: Annotated[bool, Meta(description="Whether max_sessions cut a time window.")] | UnsetType = UNSET
+    crowded_segments: Annotated[list[str], Meta(description="Left out, for too many values.")] | UnsetType = UNSET
+
+    def warnings(self) -> list[str]:
+        return [crowding(name) for name in self.crowded_segments or ()]
 
 
 class Heading(msgspec.Struct):

@@ -4,8 +4,10 @@ import numpy as np
 
 from clickmine.mining.vocabulary import Vocabulary
 from clickmine.model.columns import Texts, compacted
-from clickmine.model.sessions import GIVEN_PAUSE, OWN_LABEL, STRAY, USER_LABEL, Labels, Segments
+from clickmine.model.sessions import GIVEN_PAUSE, LOST_VALUE, OWN_LABEL, STRAY, USER_LABEL, Labels, Segments
 from clickmine.native.jit import Array
+
+MOST_OPEN_VALUES = 100_000  # of a segment, among the open clicks of all keys
 
 
 class LabelColumn:
@@ -14,20 +16,30 @@ class LabelColumn:
         self.values.keep("")  # as 0
         self.codes = np.zeros(0, np.uint32)  # by a click's place; 0 where there is no open click
 
+    def encode(self, values: Texts, most: float) -> Array:
+        """Once it holds `most` values, new ones are lost."""
+        if len(self.values) >= most:
+            values = Texts([name if name in self.values else LOST_VALUE for name in values.names], values.codes)
+        return self.values.encode(values.names).take(values.codes)
+
     def texts(self, codes: Array) -> Texts:
         return Texts(*compacted(self.values.names, codes.astype(np.int64)))
 
 
 class ClickLabels(dict[str, LabelColumn]):
+    _end = 0
+
     def write(self, first: int, end: int, labels: Labels, room: int) -> None:
         self.update({name: LabelColumn() for name in labels if name not in self})
         for name, column in self.items():
-            if column.values.overgrown:
+            # A full column hardly grows, so it is looked at whenever the clicks have been moved to the front.
+            if column.values.overgrown or (first < self._end and LOST_VALUE in column.values):
                 column.values.keep_only(column.codes[:first])
             if len(column.codes) < room:
                 column.codes = np.pad(column.codes, (0, room - len(column.codes)))
-            values = labels.get(name)
-            column.codes[first:end] = column.values.encode(values.names).take(values.codes) if values else 0
+            values, most = labels.get(name), np.inf if name.startswith(OWN_LABEL) else MOST_OPEN_VALUES
+            column.codes[first:end] = column.encode(values, most) if values else 0
+        self._end = end
 
     def move_to_front(self, places: Array) -> None:
         for column in self.values():

@@ -1,7 +1,7 @@
 """Clicks that wait for their session to end."""
 
 import secrets
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ from clickmine.pipeline.sessions.session_table import NO_SLOT, SIZES, SLOT, Tabl
 from clickmine.pipeline.sessions.visitors import homes_of
 
 _LEAST_BATCH, _MOST_BATCH = 1 << 14, 1 << 20
+OnJoin = Callable[[Array, Ids], None]  # gets the serials of strays, and the sessions that they joined
 
 
 class Closed(NamedTuple):
@@ -37,8 +38,8 @@ class OpenSessions:
     Clicks have serial numbers in the order in which they were added, by which the journal names them.
     """
 
-    def __init__(self, gap: int) -> None:
-        self._limits = Limits(gap, MAX_SESSION_CLICKS)
+    def __init__(self, gap: int, on_join: OnJoin | None = None) -> None:
+        self._limits, self._on_join = Limits(gap, MAX_SESSION_CLICKS), on_join
         self._keys, self._items = Vocabulary(), Vocabulary()
         self._labels = ClickLabels()
         self._lists = Lists(np.zeros(1, CLICK), np.zeros(0, np.int64), zeroed(POOL))
@@ -134,6 +135,8 @@ class OpenSessions:
         click_lists.unlink_gone(self._lists, self._table, np.unique(old["slot"]))
         pool.open, pool.next_serial = pool.open - len(places), pool.next_serial - len(places)
         self.add(replace(clicks, sessions=sessions), old["serial"])
+        if self._on_join:
+            self._on_join(old["serial"], sessions)
 
     def _due(self) -> Array:
         return self._lists.due[: self._table.sizes.slots]

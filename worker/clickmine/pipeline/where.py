@@ -1,0 +1,86 @@
+"""Choosing sessions by their segments' values."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+import numpy as np
+
+from clickmine.ingest.settings import InputSettings
+from clickmine.miner import Miner
+from clickmine.model.columns import Texts
+from clickmine.model.errors import ClickmineError, SettingsError, did_you_mean
+from clickmine.model.sessions import LONGEST_VALUE, LOST_VALUE, MOST_VALUES, Sessions, crowding
+from clickmine.pipeline.windows import SearchBudget, Windows, sessions_in
+
+_LISTED = 10
+
+
+class Where:
+    """A session must have one of the values given for each segment. An empty value stands for none."""
+
+    def __init__(self, conditions: Iterable[str] | None) -> None:
+        self._wanted: dict[str, list[str]] = defaultdict(list)
+        for condition in conditions or ():
+            name, sign, value = (part.strip() for part in condition.partition("="))
+            if not name or not sign or name[-1] in "!<>" or value.startswith("="):
+                raise SettingsError(f"--where takes SEGMENT=VALUE, as device=mobile, and not {condition!r}")
+            self._wanted[name].append(value[:LONGEST_VALUE].rstrip())
+        self._met: dict[str, Counter[str]] = {name: Counter() for name in self._wanted}
+        self._offered = self._chosen = 0
+
+    def __bool__(self) -> bool:
+        return bool(self._wanted)
+
+    def __str__(self) -> str:
+        return ", and ".join(" or ".join(f"{name}={one}" for one in values) for name, values in self._wanted.items())
+
+    def reading(self, settings: InputSettings) -> InputSettings:
+        """A name that is no segment's is taken for a field's."""
+        if not (fields := [name for name in self._wanted if name not in settings.segment_fields]):
+            return settings
+        segments = InputSettings.of(segments=(*settings.segments, *fields)).segments
+        return settings.model_copy(update={"segments": segments})
+
+    def of(self, sessions: Sessions) -> Sessions:
+        if not self:
+            return sessions
+        chosen = np.ones(len(sessions), bool)
+        for name, wanted in self._wanted.items():
+            values, met = sessions.segments.get(name) or Texts.blank(len(sessions)), self._met[name]
+            for value, count in zip(values.names, np.bincount(values.codes).tolist(), strict=False):
+                if value == LOST_VALUE and count:
+                    raise ClickmineError(f"--where: {crowding(name)}")
+                if value and count and (len(met) < MOST_VALUES or value in met or value in wanted):
+                    met[value] += count
+            chosen &= np.array([value in wanted for value in values.names], bool).take(values.codes)
+        self._offered, self._chosen = self._offered + len(sessions), self._chosen + int(chosen.sum())
+        return sessions.take(np.flatnonzero(chosen))
+
+    def miner_of(self, whole: Miner) -> Miner:
+        """Another, whose window is the chosen part of this one's."""
+        for name in self._wanted.keys() & whole.window.crowded_segments():
+            raise ClickmineError(f"--where: {crowding(name)}")
+        sessions, windows = sessions_in(whole, whole.window.span), Windows(whole.settings, SearchBudget())
+        for name in self._wanted.keys() - sessions.segments.keys():
+            hint = did_you_mean(name, sessions.segments) or "; the workers keep those that --segments names"
+            raise ClickmineError(f"no session of {whole.key!r} has a value for the segment {name!r}{hint}")
+        windows.queue(self.of(sessions))
+        miner = windows.miner(whole.key)
+        miner.skip_to(miner.window.end, whole.window.until)
+        return miner
+
+    def outcome(self) -> list[str]:
+        """How many were chosen, and which values never came. Raises ClickmineError if that left none."""
+        unmet = [self._unmet(name, one) for name, values in self._wanted.items() for one in values]
+        if self._offered and not self._chosen:
+            raise ClickmineError(next(filter(None, unmet), f"no session has {self}"))
+        counted = f"{self._chosen:,} of {self._offered:,} sessions have {self}."
+        return [*(f"warning: {text}" for text in unmet if text), counted] if self._offered else []
+
+    def _unmet(self, name: str, value: str) -> str | None:
+        if not value or value in (met := self._met[name]):
+            return None
+        if not met:
+            return f"no session has a value for the segment {name!r}; check its name, or set --segments {name}=FIELD"
+        commonest = ", ".join(repr(one) for one, _ in met.most_common(_LISTED))
+        return f"no session has {name}={value} (the commonest: {commonest}){did_you_mean(value, met)}"
