@@ -15,7 +15,8 @@ FROM base AS build
 COPY pyproject.toml constraints.txt README.md /source/
 COPY worker /source/worker
 RUN python -m venv /opt/clickmine
-RUN pip install --no-cache-dir --constraint /source/constraints.txt "/source[registry]"
+ARG EXTRAS
+RUN pip install --no-cache-dir --constraint /source/constraints.txt "/source[${EXTRAS:-registry}]"
 RUN NUMBA_CACHE_DIR=/opt/clickmine/kernels python -m clickmine.pipeline.warm_up
 RUN pip uninstall --yes pip setuptools && chmod -R a+rX /opt/clickmine/kernels
 

@@ -1,4 +1,4 @@
-# Give each app a job of its own. The last rule is an example: put in your own watched pattern.
+# Give each app a job or a namespace of its own. The last rule is an example: put in your own watched pattern.
 groups:
   - name: clickmine
     rules:
@@ -15,19 +15,42 @@ groups:
 
       - alert: ClickmineFallingBehind
         expr: >-
-          sum by (job, stage) (clickmine_lag_records) > 1000 and sum by (job, stage)
-          (deriv(clickmine_lag_records[15m])) > 1
+          sum by (namespace, job) (clickmine_lag_records{stage="route"}) > 1000 and
+          sum by (namespace, job) (deriv(clickmine_lag_records{stage="route"}[15m])) > 1
         for: 15m
         labels: {severity: warning}
         annotations:
           summary: Lag keeps growing.
           runbook: >-
-            For route, add workers, up to the number of input partitions. For mine, look at the mining time: one key
-            is mined by one worker, so raise step or min_support, or split the key.
+            The input comes faster than it is read. Add workers, up to the number of input partitions. If that many run
+            already, give the input topic more partitions.
+
+      - alert: ClickmineMiningFallingBehind
+        expr: >-
+          sum by (namespace, job) (clickmine_mining_lag_clicks) > 10000 and
+          sum by (namespace, job) (deriv(clickmine_mining_lag_clicks[15m])) > 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Ever more clicks wait to be mined.
+          runbook: >-
+            Look at the mining time. With many keys, add workers. One key is mined by one worker, so for a hot key
+            raise step or min_support, or split the key.
+
+      - alert: ClickmineMisconfigured
+        expr: >-
+          max by (namespace, job, cause) (clickmine_misconfigured) > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: A setting is spoiling results.
+          runbook: >-
+            For settings_differ, the log names the settings: finish the rolling restart, or find the stray worker. For
+            compacted_input, set cleanup.policy=delete on the input topic, and restart the workers.
 
       - alert: ClickmineSessionsHeldOpen
         expr: >-
-          max by (job) (clickmine_watermark_delay_seconds) > 900
+          max by (namespace, job) (clickmine_watermark_delay_seconds) > 900
         for: 15m
         labels: {severity: warning}
         annotations:
@@ -39,7 +62,7 @@ groups:
 
       - alert: ClickmineDeadLetters
         expr: >-
-          sum by (job) (rate(clickmine_dead_letters_total[10m])) / sum by (job)
+          sum by (namespace, job) (rate(clickmine_dead_letters_total[10m])) / sum by (namespace, job)
           (rate(clickmine_records_total[10m])) > 0.01
         for: 5m
         labels: {severity: warning}
@@ -51,7 +74,7 @@ groups:
 
       - alert: ClickmineInputExpired
         expr: >-
-          sum by (job) (increase(clickmine_missed_records_total[1h])) > 0
+          sum by (namespace, job) (increase(clickmine_missed_records_total[1h])) > 0
         labels: {severity: critical}
         annotations:
           summary: Input was deleted before it was read.
@@ -61,7 +84,7 @@ groups:
 
       - alert: ClickmineSessionsClosedEarly
         expr: >-
-          sum by (job, limit) (increase(clickmine_sessions_closed_early_total[15m])) > 0
+          sum by (namespace, job, limit) (increase(clickmine_sessions_closed_early_total[15m])) > 0
         labels: {severity: warning}
         annotations:
           summary: A limit is cutting sessions.
@@ -71,7 +94,7 @@ groups:
 
       - alert: ClickmineTransactionsAborting
         expr: >-
-          sum by (job) (increase(clickmine_aborts_total[15m])) > 10
+          sum by (namespace, job) (increase(clickmine_aborts_total[15m])) > 10
         labels: {severity: warning}
         annotations:
           summary: Transactions keep aborting.
@@ -79,10 +102,34 @@ groups:
             Nothing is lost, but each abort costs a restore. The log has Kafka's reason. Look for restarting workers,
             starved CPU or brokers without leaders, and raise transaction.timeout.ms if commits are slow.
 
+      - record: clickmine:item_share
+        expr: >-
+          sum by (namespace, job, key, item) (increase(clickmine_item_clicks_total[3h] offset 1m))
+          / on (namespace, job) group_left ()
+          sum by (namespace, job) (increase(clickmine_clicks_total{stage="route"}[3h] offset 1m))
+
+      # Under a tenth of what the other clicks lead one to expect, if that is 15 or more: in a minute, or in ten.
+      - alert: ClickmineItemStopped
+        expr: >-
+          sum by (namespace, job, key, item) (increase(clickmine_item_clicks_total[1m])) < 0.1 * (
+            clickmine:item_share * on (namespace, job) group_left ()
+            sum by (namespace, job) (increase(clickmine_clicks_total{stage="route"}[1m])) >= 15)
+          or
+          sum by (namespace, job, key, item) (increase(clickmine_item_clicks_total[10m])) < 0.1 * (
+            clickmine:item_share * on (namespace, job) group_left ()
+            sum by (namespace, job) (increase(clickmine_clicks_total{stage="route"}[10m])) >= 15)
+        labels: {severity: critical}
+        annotations:
+          summary: Clicks on a goal or a watched item have stopped, while other clicks go on.
+          runbook: >-
+            The label item names it. Try that step yourself. If it works, a release may have renamed or lost its
+            event, or its producer is down: look with clickmine inspect, and at the dead letters.
+
       - alert: ClickmineCartsAbandoned
         expr: >-
-          sum by (job, key) (increase(clickmine_watched_sessions_total{pattern="cart !checkout"}[10m])) / (sum by
-          (job, key) (increase(clickmine_watched_base_sessions_total{pattern="cart !checkout"}[10m])) >= 50) > 0.8
+          sum by (namespace, job, key) (increase(clickmine_watched_sessions_total{pattern="cart !checkout"}[10m])) /
+          (sum by (namespace, job, key) (increase(clickmine_watched_base_sessions_total{pattern="cart !checkout"}[10m]))
+          >= 50) > 0.8
         labels: {severity: critical}
         annotations:
           summary: Over 80% of carts were abandoned in the last ten minutes.

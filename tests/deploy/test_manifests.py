@@ -59,6 +59,8 @@ def test_the_alert_rules():
     subprocess.run([program("promtool"), "check", "config", DEPLOY / "prometheus/prometheus.yml"], check=True)
     subprocess.run([program("promtool"), "test", "rules", ROOT / "tests/deploy/alert-cases.yml"], check=True)
     for rule in yaml.safe_load((DEPLOY / "prometheus/alerts.yml").read_text())["groups"][0]["rules"]:
+        if "record" in rule:
+            continue
         assert len(rule["annotations"]["runbook"]) > 100
         assert rule["alert"] in (ROOT / "tests/deploy/alert-cases.yml").read_text()
 

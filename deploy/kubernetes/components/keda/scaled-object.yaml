@@ -14,5 +14,8 @@ spec:
     - type: prometheus
       metadata:
         serverAddress: http://prometheus-operated.monitoring.svc:9090
-        query: sum(clickmine_lag_records{job="clickmine", stage="route"}) + sum(clickmine_waiting_sessions{job="clickmine"})
+        # Records to route and clicks to mine. The overlay puts its own namespace in place of the first quoted word.
+        query: >-
+          sum({namespace="clickmine", job="clickmine", stage!="mine",
+          __name__=~"clickmine_(lag_records|mining_lag_clicks)"})
         threshold: "200000"

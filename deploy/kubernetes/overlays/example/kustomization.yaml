@@ -1,5 +1,6 @@
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
+namespace: clickmine
 resources: [../../base]
 components: [../../components/service-monitor, ../../components/keda]
 images:
@@ -8,3 +9,9 @@ configMapGenerator:
   - name: clickmine
     behavior: replace
     files: [clickmine.toml]
+replacements:  # so that KEDA sees only this install's lag
+  - source: {kind: StatefulSet, fieldPath: metadata.namespace}
+    targets:
+      - select: {kind: ScaledObject}
+        fieldPaths: [spec.triggers.0.metadata.query]
+        options: {delimiter: '"', index: 1}
