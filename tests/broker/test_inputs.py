@@ -73,6 +73,22 @@ def test_a_topic_keyed_by_visitor_stops_a_new_app_before_it_stores_a_click(new_a
     assert_steps(published["all"], "all", sessions, **MINING)
 
 
+def test_visitors_who_come_slowly_stop_it_too_and_restarts_store_no_more_of_them(new_app):
+    app = new_app(input_partitions=1, max_keys=100)
+
+    def visitors_come(numbers):
+        for number in numbers:
+            app.produce({"items": ["a"]}, f"visitor-{number}")
+        app.flush()
+
+    worker = app.start()
+    visitors_come(range(70))
+    eventually(lambda: worker.metric("records_total") == 70)
+    visitors_come(range(70, 120))
+    assert "set --key =all" in worker.error() and "set --key =all" in app.start().error()
+    assert app.committed("route", app.input) == [70]
+
+
 def test_many_keys_with_a_few_more_sessions_each_are_mined(new_app):
     app = new_app(input_partitions=1, step=1000)
     for number in range(7200):

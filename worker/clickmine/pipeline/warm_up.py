@@ -17,6 +17,7 @@ from clickmine.model.sessions import STRAY, USER_LABEL, Clicks
 from clickmine.pipeline.outbox import Outbox
 from clickmine.pipeline.route import Router
 from clickmine.pipeline.routing.announcer import Inputs
+from clickmine.pipeline.routing.arrivals import EARLIEST
 from clickmine.pipeline.routing.records import Records
 from clickmine.pipeline.sessions.open_sessions import OpenSessions
 
@@ -33,7 +34,7 @@ def warm_up(like: MiningSettings) -> None:
 def _warm_up_sessions() -> None:
     router, waiting, outbox = Router(Decoder(InputSettings.of()), 1, gap=10), OpenSessions(gap=10), Outbox()
     router.clocks["", 0], zeros = 0, np.zeros(2, np.int64)
-    records = Records([{"session": "s", "item": "a", "ts": 1}] * 2, [None] * 2, zeros, [("", 0)], zeros)
+    records = Records([{"session": "s", "item": "a", "ts": 1}] * 2, [None] * 2, zeros + EARLIEST, [("", 0)], zeros)
     router.route(records, 0, outbox)
     router.flush(Inputs({}, 0), 0, outbox)
     labels = {USER_LABEL: Texts.of("uu"), STRAY: Texts.of(["", "yes"])}

@@ -1,6 +1,6 @@
 """A new app's first records, which show whether its settings fit its input."""
 
-from collections.abc import Iterable
+from msgspec import UNSET, UnsetType
 
 from clickmine.model.errors import ClickmineError
 from clickmine.pipeline.formats.offset_note import OffsetNote
@@ -11,28 +11,27 @@ DOUBT_SECONDS = 5
 
 
 class Probation:
-    def __init__(self, router: Router, most_unreadable: int, keys_were_chosen: bool) -> None:
+    def __init__(self, router: Router, most_unreadable: int, keys_were_chosen: bool, max_keys: int) -> None:
         self.readable = not most_unreadable
         self._router, self._most_unreadable, self._unreadable = router, most_unreadable, 0
         self._unreadable_before = 0  # this commit
-        self._keys_trusted, self._stored = keys_were_chosen, False
+        self._keys_trusted, self._stored, self._max_keys = keys_were_chosen, False, max_keys
 
     @property
-    def on_trial(self) -> bool:
-        return self._router.trial is not None
+    def suspect_keys(self) -> int | UnsetType:
+        return self._router.trial.suspect_keys if self._router.trial else UNSET
 
     @property
     def over(self) -> bool:
         return self.readable and self._keys_trusted
 
-    def resume(self, notes: Iterable[OffsetNote], is_new: bool) -> None:
+    def resume(self, notes: list[OffsetNote], is_new: bool) -> None:
         """From the notes of all the app's input partitions."""
-        for note in notes:
-            self.readable |= note.readable
-            is_new |= note.on_trial is True
-        self._keys_trusted |= not is_new and not self.on_trial
+        self.readable |= any(note.readable for note in notes)
+        earlier = [note.suspect_keys for note in notes if note.suspect_keys is not UNSET]
+        self._keys_trusted |= not (is_new or earlier or self._router.trial)
         if not self._keys_trusted:
-            self._router.trial = self._router.trial or KeyTrial()
+            self._router.trial = self._router.trial or KeyTrial(self._max_keys, max(earlier, default=0))
 
     def in_doubt(self, more_to_read: bool) -> bool:
         """Whether to hold the commit, since more of the same would mean that a setting is wrong."""

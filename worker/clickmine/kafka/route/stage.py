@@ -4,7 +4,6 @@ import time
 from typing import Any
 
 from confluent_kafka import KafkaException, TopicPartition
-from msgspec import UNSET
 
 from clickmine.ingest.faults import Fault, explain
 from clickmine.ingest.records.decoder import Decoder
@@ -56,7 +55,8 @@ class RouteStage:
             decoder, plan.partitions, plan.input.gap, Announcer(plan.partitions, tick, beat, signature)
         )
         self._router.on_written = ItemCounters(plan.mining).count
-        self._probation = Probation(self._router, worker.stop_after_unreadable, "key" in plan.input.model_fields_set)
+        keys_were_chosen = "key" in plan.input.model_fields_set
+        self._probation = Probation(self._router, worker.stop_after_unreadable, keys_were_chosen, plan.task.max_keys)
         self._pacer = Pacer(self.reader, plan.input.gap)
         self.idle_seconds = min(0.5, tick / 1e6)
         self._dirty, self._has_registry = False, decoder.has_registry
@@ -78,7 +78,7 @@ class RouteStage:
                 "or start anew with `clickmine reset`"
             )
         starts = self._cluster.starts(new)
-        self._probation.resume(map(self._checked_note, everyone.values()), has_no_offsets)
+        self._probation.resume(list(map(self._checked_note, everyone.values())), has_no_offsets)
         for source, place in committed.items():
             self._router.clocks[source] = self._checked_note(place).clock
             self.reader.follow(source, starts.get(source, place.offset))
@@ -199,7 +199,7 @@ class RouteStage:
                 clock=self._router.clocks[source],
                 partitions=self._plan.partitions,
                 readable=self._probation.readable,
-                on_trial=self._probation.on_trial or UNSET,
+                suspect_keys=self._probation.suspect_keys,
             )
             offsets.append(TopicPartition(*source, position, metadata=note.to_metadata()))
         return offsets

@@ -40,7 +40,7 @@ class OffsetNote(_Note):
     clock: int = 0
     partitions: int = 0
     readable: bool = False  # whether the app has ever read a record
-    on_trial: bool | msgspec.UnsetType = msgspec.UNSET  # written only while a new app's keys are not yet trusted
+    suspect_keys: int | msgspec.UnsetType = msgspec.UNSET  # written only while a new app's keys are on trial
 
 
 class HeadNote(_Note):

@@ -11,7 +11,9 @@ _LEAST_SESSIONS, _MOST_CLICKS = 2000, 200_000
 
 
 class KeyTrial:
-    def __init__(self) -> None:
+    def __init__(self, max_keys: int, earlier_keys: int = 0) -> None:
+        """`earlier_keys` are from before a restart, so that a crash loop doesn't fill the app."""
+        self._damning, self._earlier_keys = min(_DAMNING_KEYS, max_keys), earlier_keys
         self._sessions: Counter[str] = Counter()  # by key
         self._seen: set[tuple[str, bytes]] = set()
         self._clicks = 0
@@ -34,8 +36,12 @@ class KeyTrial:
         return len(self._sessions) >= _ODD_KEYS and 2 * scattered > self._sessions.total()
 
     @property
+    def suspect_keys(self) -> int:
+        return self._earlier_keys + len(self._sessions) * self.suspect
+
+    @property
     def grave(self) -> bool:
-        return len(self._sessions) >= _DAMNING_KEYS
+        return self.suspect_keys >= self._damning
 
     @property
     def full(self) -> bool:
@@ -45,8 +51,8 @@ class KeyTrial:
         """False while it is too early to tell. Raises ClickmineError if the keys have failed."""
         if self.grave and self.suspect:
             raise ClickmineError(
-                f"the first {self._sessions.total():,} sessions have {len(self._sessions):,} record keys, which look "
-                "like visitors' ids, and each key is mined apart; set --key =all to mine all together, or --key to a "
-                "field such as a site; if the record keys are right, say so with --key @key"
+                f"{self._sessions.total():,} of the app's first sessions have {len(self._sessions):,} record keys, "
+                "which look like visitors' ids, and each key is mined apart; set --key =all to mine all together, or "
+                "--key to a field such as a site; if the record keys are right, say so with --key @key"
             )
         return self.full or (self._sessions.total() >= _LEAST_SESSIONS and not self.suspect)
