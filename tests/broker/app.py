@@ -41,8 +41,11 @@ def flags_of(settings):
 class WorkerProcess:
     def __init__(self, command, **options):
         self._output = tempfile.NamedTemporaryFile()  # noqa: SIM115 - closed with the worker
-        self.process = subprocess.Popen(command, stdout=self._output, stderr=self._output, **options)
+        self.process = self._spawn(command, **options)
         self.expected_to_run = True
+
+    def _spawn(self, command, **options):
+        return subprocess.Popen(command, stdout=self._output, stderr=self._output, **options)
 
     @property
     def log(self):
@@ -139,9 +142,11 @@ class App:
     def partitions(self, topic):
         return list(self.admin.list_topics(topic, timeout=30).topics[topic].partitions)
 
+    def arguments(self, **settings):
+        return ["run", *flags_of({"bootstrap": self.bootstrap, "app_id": self.id} | self.settings | settings)]
+
     def start(self, program=("-m", "clickmine"), env=None, **settings):
-        flags = flags_of({"bootstrap": self.bootstrap, "app_id": self.id} | self.settings | settings)
-        self.workers.append(WorkerProcess([sys.executable, *program, "run", *flags], env=env))
+        self.workers.append(WorkerProcess([sys.executable, *program, *self.arguments(**settings)], env=env))
         return self.workers[-1]
 
     def send(self, values, key=None, topic=None, **options):

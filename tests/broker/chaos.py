@@ -1,7 +1,6 @@
 """Seeded faults against several workers, while they read clicks with fixed timestamps. `make chaos` runs this."""
 
 import argparse
-import os
 import random
 import re
 import signal
@@ -9,55 +8,64 @@ import tempfile
 import time
 from collections import Counter
 from contextlib import ExitStack
+from operator import gt
 from pathlib import Path
 
 from confluent_kafka import Producer
 
-from clickmine.ingest.shop import shop_sessions
+from clickmine import Miner
 from tests.broker.app import QUICK, App, eventually
-from tests.broker.expected import assert_steps
+from tests.broker.backlog import load_backlog
+from tests.broker.expected import comparable
 from tests.broker.faulty import STEPS
+from tests.broker.forked import ForkedWorker
 from tests.broker.jars import JarCluster
 
 MINING = {"window": 300, "step": 50, "max_patterns": 40, "watch": ["cart !checkout"]}
+# A rolling change goes from one to the other.
+VARIANTS = [MINING, MINING | {"max_patterns": 15, "min_support": 0.05, "watch": ["search"]}]
 KEYS, INPUT_PARTITIONS = ("eu", "us", "asia", "größe", "africa"), 3
 SESSION_TIMEOUT, TRANSACTION_TIMEOUT = 3, 4
 COMPACTING = {"cleanup.policy": "compact", "segment.ms": "500", "min.cleanable.dirty.ratio": "0.001"}
 _TELLING_METRICS = r"(?m)^clickmine_(?:lag|partitions|open|waiting|watermark|restore).*"
 AT_A_STEP = [f"kill {stage} {step}" for stage in ("route", "mine") for step in STEPS]
 WORKER_FAULTS = [*AT_A_STEP, "kill", "zombie", "zombie in a commit", "timeout", "scale", "rebalance in a restore"]
+WORKER_FAULTS += ["rolling change of settings", "rolling change of topics"]
 
 
-def load_backlog(app, count, rng):
-    """Returns each key's sessions in the order in which they end."""
-    start, clicks, sessions = int(time.time() - 30 * 86_400) * 1000, [], []
-    for number, items in enumerate(shop_sessions(count, rng.randrange(1 << 32))):
-        moment, key = start + 2000 * number, rng.choice(KEYS)
-        for item in items:
-            moment += rng.randrange(1, 100) * 1000
-            clicks.append((moment, key, {"session": f"s{number}", "item": item, "ts": moment}))
-        sessions.append((moment, f"s{number}", key, items))
-    for moment, key, value in sorted(clicks, key=lambda click: click[0]):
-        app.produce(value, key, partition=rng.randrange(INPUT_PARTITIONS), timestamp=moment)
-    app.flush()
-    return {key: [items for _, _, own, items in sorted(sessions) if own == key] for key in KEYS}
+def assert_published(published, key, ended, variants):
+    """Each step's snapshot is there once and in order, and every snapshot is right under one of the variants."""
+    totals = [snapshot["window"]["total"] for snapshot in published]
+    assert totals == sorted(set(totals)), key
+    assert totals[-1] == len(ended.sessions), f"{key} has {totals[-1]} sessions, not {len(ended.sessions)}"
+    miners = [Miner(key=key, **settings) for settings in variants]
+    for snapshot, start, end in zip(published, [0, *totals], totals, strict=False):
+        right = []
+        for miner in miners:
+            steps = miner.extend(ended.sessions[start:end], ended.times[start:end])
+            assert len(steps) <= 1, f"{key} lacks a step before {end}"
+            own = steps[0] if steps else miner.snapshot("timer")
+            right.append(comparable(own.to_dict()))
+        assert comparable(snapshot) in right, f"{key} at {end}"
 
 
 class Chaos:
     def __init__(self, bootstrap, seed, cluster=None, bug=""):
         self._bootstrap, self._seed, self._cluster, self._bug = bootstrap, seed, cluster, bug
         self._rng, self._orders, self.struck = random.Random(seed), {}, Counter()
+        self._variant, self._changed_settings = 0, False
 
     def run(self, faults):
         """Raises AssertionError unless the committed output is that of a run without faults."""
-        settings = MINING | {"session_gap": "5m", "snapshot_interval": "1s", "partitions": 4}
+        settings = {"session_gap": "5m", "snapshot_interval": "1s", "partitions": 4}
         settings["kafka"] = [*QUICK, "max.partition.fetch.bytes=4000", "queued.min.messages=100"]
         with ExitStack() as stack:
             self._folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
             app = self._app = stack.enter_context(App(self._bootstrap, INPUT_PARTITIONS, **settings))
             app.create(app.topic("state"), 4, COMPACTING)
             app.producer = Producer(app.config | {"enable.idempotence": True, "batch.num.messages": 40})
-            expected = load_backlog(app, 1500 * (len(faults) + 3), self._rng)
+            self._inputs, self._expected, self.strays = [], {}, 0
+            self._add_input(app.input, KEYS, 300 * (len(faults) + 6))
             (self._folder / "slowly").touch()
             self._start(), self._start()
             app.await_totals(dict.fromkeys(KEYS, 1))
@@ -65,33 +73,53 @@ class Chaos:
                 self._strike(fault)
                 self.struck[fault] += 1
                 app.check_workers()
+                if self._rng.random() < 0.3:
+                    self._await_work()
             (self._folder / "slowly").unlink()
-            self._verify(expected)
+            self._verify()
 
-    def _verify(self, expected):
+    def _await_work(self):
+        """So that not every fault falls into the recovery from the last."""
         app = self._app
+        before = app.committed("mine", app.topic("shuffle"))
+
+        def moved():
+            time.sleep(0.3)
+            app.check_workers()
+            return all(map(gt, app.committed("mine", app.topic("shuffle")), before))
+
+        eventually(moved, "all tasks to go on", 180)
+
+    def _add_input(self, topic, keys, sessions):
+        ended, strays = load_backlog(self._app, topic, keys, sessions, self._rng)
+        self._inputs.append(topic)
+        self._expected, self.strays = self._expected | ended, self.strays + strays
+
+    def _verify(self):
+        app, totals = self._app, {key: len(ended.sessions) for key, ended in self._expected.items()}
         try:
-            app.await_totals({key: len(sessions) for key, sessions in expected.items()}, 15 if self._bug else 90)
+            app.await_totals(totals, 15 if self._bug else 300)
         except AssertionError as error:
             if not self._bug:  # a broken worker may never get there
                 for worker in self._running():
                     error.add_note("\n".join(re.findall(_TELLING_METRICS, worker.metrics_text())))
                 raise
         published = app.snapshots()
-        for key, sessions in expected.items():
-            assert_steps(published[key], key, sessions, **MINING)
-        assert all(published[key][-1]["window"]["total"] == len(expected[key]) for key in KEYS)
+        assert published.keys() == totals.keys()
+        for key, ended in self._expected.items():
+            assert_published(published[key], key, ended, VARIANTS[: 1 + self._changed_settings])
         assert not app.read("dead-letters")
         heads = [record for record in app.read("state") if record.key() == b"head"]
         self.compacted = min(record.offset() for record in heads) > 50
-        self.sessions, self.snapshots = sum(map(len, expected.values())), sum(map(len, published.values()))
+        self.sessions, self.snapshots = sum(totals.values()), sum(map(len, published.values()))
 
     def _start(self, order=None):
         file = self._folder / f"order-{len(self._app.workers)}"
         if order:
             file.write_text(order)
-        env = os.environ | {"FAULT_FILE": str(file), "BUG": self._bug, "RECORDS_AHEAD": "1000"}
-        worker = self._app.start(("-m", "tests.broker.faulty"), env)
+        env = {"FAULT_FILE": str(file), "BUG": self._bug, "RECORDS_AHEAD": "1000"}
+        arguments = self._app.arguments(input=self._inputs, **VARIANTS[self._variant])
+        self._app.workers.append(worker := ForkedWorker(arguments, env=env))
         self._orders[worker] = file
         return worker
 
@@ -133,8 +161,8 @@ class Chaos:
             worker.process.send_signal(signal.SIGCONT)
         elif fault == "timeout":
             worker = self._order(f"stall {stage} {rng.choice(STEPS[1:-1])} {TRANSACTION_TIMEOUT + 1.5}")
-            before = worker.metric("aborts_total")
-            eventually(lambda: worker.metric("aborts_total") > before, "an abort")
+            before = worker.metric("aborts_total", stage=stage)
+            eventually(lambda: worker.metric("aborts_total", stage=stage) > before, "an abort")
         elif fault == "scale":
             for size in (1, 4, 2):
                 while len(self._running()) > size:
@@ -147,8 +175,32 @@ class Chaos:
             eventually(lambda: not self._orders[slow].exists(), "a restore")
             self._start().await_log("metrics at")
             rng.choice(self._running()[:-2]).kill()
+        elif fault == "rolling change of settings":
+            self._variant, self._changed_settings = 1 - self._variant, True
+            self._roll()
+        elif fault == "rolling change of topics":
+            self._change_topics()
+            self._roll()
         else:
             self._lose_broker(rng.choice(self._cluster.nodes))
+
+    def _change_topics(self):
+        """A new topic is as old as the first, and has a key of its own, whose order doesn't depend on when it came."""
+        app = self._app
+        read = [topic for topic in self._inputs[1:] if self._is_read(topic)]
+        self._inputs = [topic for topic in self._inputs if topic not in read]
+        if not read or self._rng.random() < 0.5:
+            app.create(topic := app.topic(f"more-{len(self._expected)}"), 2, {"retention.ms": "-1"})
+            self._add_input(topic, [topic], 300)
+
+    def _is_read(self, topic):
+        return sum(self._app.committed("route", topic)) == sum(map(len, self._expected[topic].sessions))
+
+    def _roll(self):
+        for worker in self._running():
+            worker.await_ready().stop()
+            self._start().await_ready()
+            time.sleep(self._rng.random())
 
     def _lose_broker(self, node):
         """Of several nodes, each leads some partitions; a single one is a restart."""
@@ -175,10 +227,8 @@ def main():
                 chaos = Chaos(cluster.bootstrap, rng.randrange(1 << 32), cluster)
                 chaos.run(faults[start : start + 50])
                 struck += chaos.struck
-                print(
-                    f"{struck.total()} faults; {chaos.sessions:,} sessions and {chaos.snapshots:,} snapshots right",
-                    flush=True,
-                )
+                right = f"{chaos.sessions:,} sessions and {chaos.snapshots:,} snapshots right"
+                print(f"{struck.total()} faults; {right}, with {chaos.strays:,} stray timestamps", flush=True)
     print("\n".join(f"{count:4} {fault}" for fault, count in struck.most_common()))
 
 

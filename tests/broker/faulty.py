@@ -72,7 +72,7 @@ def with_step(owner, name):
     setattr(owner, name, wrapper)
 
 
-if __name__ == "__main__":
+def run():
     transactions.Producer, route_stage.Reader = Producer, SlowReader
     loop._TRANSACTION_BYTES = int(os.environ.get("TRANSACTION_BYTES", loop._TRANSACTION_BYTES))
     pacing._RECORDS_AHEAD = int(os.environ.get("RECORDS_AHEAD", pacing._RECORDS_AHEAD))
@@ -91,3 +91,7 @@ if __name__ == "__main__":
         resume = mine_stage.Reader.resume
         mine_stage.Reader.resume = lambda reader, source: source[0].endswith("-shuffle") or resume(reader, source)
     main()
+
+
+if __name__ == "__main__":
+    run()

@@ -25,4 +25,4 @@ def test_nor_do_zombies_timeouts_rebalances_and_a_broker_restart(kafka_jars):
 def test_the_harness_catches_a_broken_worker(bootstrap, bug, fault):
     with pytest.raises(AssertionError) as caught:
         Chaos(bootstrap, 3, bug=bug).run([fault] * 2)
-    assert caught.traceback[-1].name == "assert_steps"
+    assert caught.traceback[-1].name == "assert_published"

@@ -15,9 +15,9 @@ from clickmine.pipeline.formats.shuffle import Shuffle
 from clickmine.pipeline.outbox import Outbox
 from clickmine.pipeline.route import Router
 from clickmine.pipeline.routing.announcer import Inputs
-from clickmine.pipeline.routing.arrivals import WITNESSES
 from clickmine.pipeline.routing.records import Records
 from clickmine.telemetry import logs
+from tests.pipeline.arrivals_twin import twin_arrivals
 from tests.pipeline.driver import DAY, MINUTE, START, Driver
 
 HOUR, NOW = 60 * MINUTE, START + 100 * DAY
@@ -45,21 +45,6 @@ def arrivals_in(records):
     return {item: at // 1000 for one in batches for item, at in zip(one.items.values(), one.arrivals, strict=True)}
 
 
-def twin(stamps, leeway=30_000):
-    """A slow reading of docs/architecture.md."""
-    clock, arrivals, stamps = 0, [], [min(stamp, NOW) for stamp in stamps]
-    for at, stamp in enumerate(stamps):
-        agreeing, others = 0, []
-        for later in stamps[at + 1 : at + 1 + WITNESSES] if stamp > clock + leeway else ():
-            agreeing += later >= stamp - leeway
-            others += [later] * (clock - leeway <= later < stamp - leeway)
-            if len(others) > agreeing:
-                stamp = min(others)
-                break
-        arrivals.append(clock := max(clock, stamp))
-    return arrivals
-
-
 @given(st.integers(0, 2**32))
 def test_arrivals_are_the_twins_however_a_backlog_is_read_or_restarted(seed):
     rng, unread, expected = random.Random(seed), {}, {}
@@ -69,7 +54,8 @@ def test_arrivals_are_the_twins_however_a_backlog_is_read_or_restarted(seed):
             moment += rng.choices([0, 900, 40_000, 8 * HOUR], [50, 50, 2, 0.3])[0]
             stamps += [moment + rng.choices([0, HOUR, -HOUR, 999 * DAY], [90, 2, 2, 1])[0]] * rng.choice([1, 1, 4])
         unread[source] = [(source, stamp, {"session": 1, "item": f"{source}{at}"}) for at, stamp in enumerate(stamps)]
-        expected |= {row[2]["item"]: arrival for row, arrival in zip(unread[source], twin(stamps), strict=True)}
+        arrivals = twin_arrivals([min(stamp, NOW) for stamp in stamps])
+        expected |= {row[2]["item"]: arrival for row, arrival in zip(unread[source], arrivals, strict=True)}
     router, found = new_router(), []
     while unfinished := [source for source in unread if unread[source]]:
         rows = []
