@@ -24,7 +24,8 @@ channels:
     address: "{app}-patterns"
     description: >-
       Compacted with a lag of 24 hours, so a subscriber sees every snapshot and a newcomer each key's latest. A key's
-      snapshots are in one partition, the one that Java's default partitioner picks, in order of window.total.
+      snapshots are in one partition, the one that Java's default partitioner picks, in order of window.total and
+      window.until_ts. With max_age, a record without a value says that its key was dropped.
     parameters: &app
       app: {description: The app_id setting.}
     messages:

@@ -201,10 +201,10 @@ class App:
             return [place.offset for place in consumer.committed(places, PATIENCE)]
 
     def snapshots(self):
-        """Each key's, in the order of the topic."""
+        """Each key's, in the order of the topic, with None for a tombstone."""
         found = defaultdict(list)
         for record in self.read("patterns"):
-            found[record.key().decode()].append(json.loads(record.value()))
+            found[record.key().decode()].append(record.value() and json.loads(record.value()))
         return found
 
     def check_workers(self):

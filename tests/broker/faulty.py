@@ -76,7 +76,7 @@ def run():
     transactions.Producer, route_stage.Reader = Producer, SlowReader
     loop._TRANSACTION_BYTES = int(os.environ.get("TRANSACTION_BYTES", loop._TRANSACTION_BYTES))
     pacing._RECORDS_AHEAD = int(os.environ.get("RECORDS_AHEAD", pacing._RECORDS_AHEAD))
-    with_step(mine_stage, "keep_latest")
+    with_step(mine_stage.StateRecords, "keep_latest")
     with_step(KeyTask, "work")
     loop._STALLED_SECONDS = int(os.environ.get("STALLED_SECONDS", loop._STALLED_SECONDS))
     if os.environ.get("BUG") == "forget_open_sessions":

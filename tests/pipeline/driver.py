@@ -1,7 +1,9 @@
 """Both stages in one thread, with topics in memory and a clock that the test moves."""
 
+import itertools
 import json
 from collections import Counter, defaultdict
+from dataclasses import replace
 
 import numpy as np
 
@@ -29,11 +31,13 @@ class Driver:
         self.inputs, self.now = inputs or {"clicks": 1}, START + 10 * DAY
         self.router = Router(Decoder(self.plan.input), 1, self.plan.input.gap)
         self.state, self.snapshots, self.dead_letters, self.written = {}, [], [], Counter()
+        self.turns = itertools.count  # of work in each cycle; fewer than it needs leave the rest for the next
         self.restart()
 
-    def restart(self):
+    def restart(self, only_key=None, **mining):
+        self.plan = replace(self.plan, mining=MiningSettings.of(**mining)) if mining else self.plan
         self.task = KeyTask(0, self.plan, SearchBudget())
-        self.task.restore(dict(self.state))
+        self.task.restore(dict(self.state), only_key)
 
     def send(self, records):
         """Each is a topic and partition, a timestamp, a key and a value."""
@@ -63,7 +67,7 @@ class Driver:
         for record in routed.records:
             self.task.receive(record.value, outbox)
         self.task.close_sessions(outbox)
-        while self.task.busy:
+        for _ in itertools.takewhile(lambda _: self.task.busy, self.turns()):
             self.task.work(outbox)
         self.task.checkpoint(0, outbox)
         outbox.ledger.post()
@@ -74,6 +78,13 @@ class Driver:
             else:
                 (self.snapshots if record.role == "patterns" else self.dead_letters).append(record)
         self.state = {key: value for key, value in self.state.items() if value is not None}
+
+    def published(self):
+        """Each key's snapshots, with None for a tombstone."""
+        found = defaultdict(list)
+        for record in self.snapshots:
+            found[record.key.decode()].append(record.value and json.loads(record.value))
+        return found
 
     def sessions(self):
         windows = self.task.state.windows

@@ -114,7 +114,7 @@ class Miner:
         """Let the sessions leave that are too old by now, without a snapshot. None may wait."""
         rules, newest = self.settings.rules, self.window.entered_time
         if rules.follow_time and newest != NO_TIME:
-            self.skip_to(self.window.total, min(rules.last_stop(now), rules.empty_at(newest)))
+            self.skip_to(self.window.total, rules.end_at(now, newest))
 
     def skip_to(self, total: int, reached: int = NO_TIME) -> None:
         """Let waiting sessions enter without a snapshot."""

@@ -39,7 +39,7 @@ Read = Callable[[Given], Mapped]
 def _topic_sample(cluster: Cluster, topic: str, framing: RegistrySettings) -> tuple[Sample | None, Read]:
     lookup, records = Lookup(cluster, topic, "clickmine-inspect", "check its name"), list[Any]()
     for older in lookup.rounds(_SAMPLE // len(lookup.sources) + 1):
-        if len(records := [*older, *records][-_SAMPLE:]) > _SAMPLE // 10:
+        if len(records := [*(one for one in older if one.value() is not None), *records][-_SAMPLE:]) > _SAMPLE // 10:
             break
     if not records:
         raise ClickmineError(f"the topic {topic} holds no records")

@@ -42,8 +42,8 @@ def query(
     """Mine a key's committed window now. Settings that you don't give are those of its latest snapshot."""
     how.check_one_form(as_json, as_csv)
     chosen, cluster, given = Where(where), Cluster(connection), mining | how.counting(pattern)
-    if latest := Lookup.of_snapshots(cluster, app).latest(key).get(key):
-        given = _inherited(msgspec.json.decode(Heading.from_json(latest.value()).settings), given) | given
+    if latest := Lookup.of_snapshots(cluster, app).latest_of(key):
+        given = _inherited(msgspec.json.decode(Heading.from_json(latest).settings), given) | given
     miner = committed_miner(cluster, app, key, MiningSettings.of(**given))
     miner = chosen.miner_of(miner) if chosen else miner
     for line in chosen.outcome():

@@ -1,7 +1,7 @@
 """clickmine show"""
 
 import sys
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import msgspec
 import typer
@@ -9,22 +9,48 @@ import typer
 from clickmine.cli import present as how
 from clickmine.cli.terminal import drawn, out, print_json, tell
 from clickmine.kafka.cluster import Cluster
-from clickmine.kafka.lookup import Lookup, key_of, no_such_key
+from clickmine.kafka.lookup import Lookup, key_of
 from clickmine.kafka.settings import AppSettings, ClusterSettings
-from clickmine.model.snapshot.snapshot import Heading
+from clickmine.model.snapshot.snapshot import Coverage, Heading
 from clickmine.model.snapshot.tables import Table
 from clickmine.model.text import date_of, printable
 
 
-def _list_keys(records: dict[str, Any], as_json: bool) -> None:
+class Listed(NamedTuple):
+    window: Coverage | None  # None: the key has expired
+    published: int
+
+    @staticmethod
+    def of(record: Any) -> "Listed":
+        value = record.value()
+        return Listed(None if value is None else Heading.from_json(value).window, record.timestamp()[1])
+
+
+def _list_keys(keys: dict[str, Listed], as_json: bool) -> None:
     rows = []
-    for key, record in sorted(records.items()):
-        window, published = Heading.from_json(record.value()).window, record.timestamp()[1]
-        rows.append([printable(key), f"{window.sessions:,}", f"{window.total:,}", date_of(published)])
+    for key, (window, published) in sorted(keys.items()):
         if as_json:
             print_json(msgspec.json.encode({"key": key, "window": window, "published_ts": published}))
+        elif window:
+            rows.append([printable(key), f"{window.sessions:,}", f"{window.total:,}", date_of(published)])
     if not as_json:
         out.print(drawn(Table(f"Keys: {len(rows):,}", ["key", "window", "total", "published (UTC)"], rows)))
+    sys.stdout.flush()
+
+
+def _show_keys(lookup: Lookup, follow: bool, as_json: bool) -> None:
+    latest = lookup.latest(Listed.of)
+    if follow and not as_json:
+        out.clear()
+    _list_keys(latest, as_json)
+    for records in filter(None, lookup.follow()) if follow else ():
+        if as_json:
+            for record in records:
+                _list_keys({key_of(record): Listed.of(record)}, as_json)
+        else:
+            latest |= {key_of(record): Listed.of(record) for record in records}
+            out.clear()
+            _list_keys(latest, as_json)
 
 
 def show(
@@ -38,26 +64,25 @@ def show(
 ) -> None:
     """List an app's keys, or print a key's latest snapshot."""
     lookup = Lookup.of_snapshots(Cluster(connection), app)
-    latest = lookup.latest(key)
+    if key is None:
+        return _show_keys(lookup, follow, as_json)
 
-    def put(news: dict[str, Any]) -> None:
+    def put(snapshot: bytes | None) -> None:
         if follow and not as_json:
             out.clear()
-        if key is None:
-            _list_keys(news if as_json else latest, as_json)
+        if snapshot is None:
+            tell(f"The key {key!r} has expired. Waiting for its next snapshot.")
         else:
-            how.present([news[key].value()], as_json, False, top, sort)
+            how.present([snapshot], as_json, False, top, sort)
         sys.stdout.flush()
 
-    if key is None or key in latest:
+    if latest := lookup.latest_of(key):
         put(latest)
     elif follow:
         tell(f"Waiting for the first snapshot of {key!r}.")
     else:
-        raise no_such_key(key, list(latest))
+        raise lookup.no_such_key(key)
     for records in lookup.follow() if follow else ():
-        news = [{key_of(record): record} for record in records if key in (None, key_of(record))]
-        for one in news:
-            latest |= one
-        for one in news if as_json else news[-1:]:
-            put(one)
+        news = [record.value() for record in records if key_of(record) == key]
+        for snapshot in news if as_json else news[-1:]:
+            put(snapshot)

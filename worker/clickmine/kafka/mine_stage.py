@@ -4,7 +4,8 @@ import time
 import zlib
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from contextlib import closing
+from dataclasses import dataclass
 from typing import Any
 
 from confluent_kafka import OFFSET_BEGINNING, TopicPartition
@@ -14,6 +15,7 @@ from clickmine.kafka.cycle.transactions import Aborted
 from clickmine.kafka.reader import Reader
 from clickmine.kafka.records import note_of
 from clickmine.kafka.settings import AppSettings
+from clickmine.kafka.state_records import StateRecords, Superseded
 from clickmine.kafka.survey import Surveyor
 from clickmine.model.errors import ClickmineError
 from clickmine.pipeline.backlog import Backlog
@@ -27,7 +29,7 @@ from clickmine.pipeline.settings import Plan
 from clickmine.pipeline.task import KeyTask
 from clickmine.pipeline.windows import SearchBudget
 from clickmine.telemetry import metrics
-from clickmine.telemetry.logs import log
+from clickmine.telemetry.logs import log, warn_rarely
 
 _BATCH, _RESTORE_BATCH = 4, 200  # a shuffle record may hold 30,000 clicks
 _BATCH_BYTES = 2 << 20
@@ -41,14 +43,7 @@ class Restore:
     end: int
     committed: int
     head: int | None  # the checksum that was committed with that offset
-    latest: dict[bytes, bytes] = field(default_factory=dict)
-
-
-def keep_latest(latest: dict[bytes, bytes], key: bytes | None, value: bytes | None) -> None:
-    if value is None:
-        latest.pop(key or b"", None)
-    else:
-        latest[key or b""] = value
+    latest: StateRecords
 
 
 def unusable(place: str, error: FormatError) -> ClickmineError:
@@ -70,8 +65,8 @@ class MineStage:
         hear: Callable[[Any], None] = lambda _: None,
     ) -> None:
         self._shuffle, self._state = app.topic("shuffle"), app.topic("state")
-        self.topics = [self._shuffle]
-        self.reader = Reader(cluster, app.group(self.name), {"queued.max.messages.kbytes": 16_384})
+        self.topics, self._group = [self._shuffle], app.group(self.name)
+        self.reader = Reader(cluster, self._group, {"queued.max.messages.kbytes": 16_384})
         self.reader.on_out_of_range = self._lost_place
         self._cluster, self._plan, self._surveyor, self._hear = cluster, plan, surveyor, hear
         self._backlog = Backlog()
@@ -95,9 +90,12 @@ class MineStage:
             if partition >= self._plan.partitions:
                 raise ClickmineError(f"{self._shuffle} has gained partitions, which moves keys; {_START_ANEW}")
             self._restores[partition] = Restore(
-                ends[self._state, partition], place.offset, note_of(place, HeadNote).head
+                ends[self._state, partition], place.offset, note_of(place, HeadNote).head, self._records(partition)
             )
             self.reader.follow((self._state, partition), OFFSET_BEGINNING)
+
+    def _records(self, partition: int) -> StateRecords:
+        return StateRecords(self._cluster, self._group, (self._state, partition))
 
     def drop(self, sources: set[Source]) -> None:
         for _, partition in sources:
@@ -110,7 +108,7 @@ class MineStage:
 
     def _lost_place(self, source: Source) -> None:
         if source[0] == self._state:
-            self._restores[source[1]].latest.clear()
+            self._restores[source[1]].latest = self._records(source[1])
             return self.reader.follow(source, OFFSET_BEGINNING)
         # While this worker stalled, another may have gone on and trimmed the topic. Then the state has moved too.
         self._look_again(source, self._tasks[source[1]].log.head.offset, "was trimmed while it was read")
@@ -152,7 +150,7 @@ class MineStage:
         return sum(self.reader.positions[self._shuffle, partition] for partition in self._tasks)
 
     def _hold_back_floods(self) -> None:
-        self._backlog.measure({partition: task.state.windows for partition, task in self._tasks.items()})
+        self._backlog.measure({partition: task.state for partition, task in self._tasks.items()})
         for partition in self._tasks:
             source = self._shuffle, partition
             if self._backlog.is_flooded(partition, was_flooded=source not in self.reader.fetching):
@@ -169,7 +167,7 @@ class MineStage:
             for message in messages:
                 partition, value = message.partition(), message.value()
                 if message.topic() == self._state:
-                    keep_latest(self._restores[partition].latest, message.key(), value)
+                    self._restores[partition].latest.keep_latest(message)
                     continue
                 size += len(value or b"")
                 self._hear(message)
@@ -187,7 +185,10 @@ class MineStage:
             task, place = (KeyTask(partition, self._plan, self._budget), f"the state in {self._state}[{partition}]")
             head = zlib.crc32(restore.latest.get(HEAD_KEY, b""))
             try:
-                task.restore(restore.latest)
+                with closing(restore.latest):
+                    task.restore(restore.latest)
+            except Superseded as error:
+                raise Aborted(str(error)) from None
             except FormatError as error:
                 raise unusable(place, error) from None
             offset = task.log.head.offset
@@ -206,6 +207,8 @@ class MineStage:
             if restore.latest and (task.state.windows.miners or task.state.open):
                 held = f"{len(task.state.windows.miners)} keys, {len(task.state.open)} open sessions"
                 log.info(f"mine: restored partition {partition}: {held}")
+            if task.state.extents.earlier:
+                warn_rarely("shrink", task.state.extents.notice())
             del self._restores[partition]
             self._lost_at.pop(source, None)
             self._tasks[partition] = task
@@ -227,7 +230,7 @@ class MineStage:
         metrics.LAG.labels(self.name).set(lag := self._surveyor.latest.lag(positions | unread))
         metrics.MINING_LAG.set(self._backlog.clicks(lag))
         metrics.OPEN_SESSIONS.set(sum(len(task.state.open) for task in tasks))
-        metrics.WAITING_SESSIONS.set(sum(task.state.windows.waiting_sessions for task in tasks))
+        metrics.WAITING_SESSIONS.set(sum(task.state.waiting_sessions for task in tasks))
         metrics.KEYS.set(sum(len(task.state.windows.miners) for task in tasks))
         metrics.STATE_BYTES.set(sum(task.log.size for task in tasks))
         metrics.SEARCH_BYTES.set(self._budget.bytes)

@@ -27,6 +27,8 @@ class Batch(NamedTuple):
     source_codes: Array
 
 
+# For a reader that keeps little of what it reads. A fetch counts its bytes before they are decompressed.
+SPARING = {"queued.max.messages.kbytes": 4096, "fetch.max.bytes": 1 << 20, "fetch.queue.backoff.ms": 1}
 _NOTHING = Batch([], np.zeros(0, np.int64), [], np.zeros(0, np.int64))
 
 

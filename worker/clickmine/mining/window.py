@@ -1,5 +1,6 @@
 """A key's sessions, as flat arrays of item ids."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -55,7 +56,7 @@ class Window:
 
     def __init__(self, size: int, duration: int = FOREVER) -> None:
         self.size, self.duration = size, duration
-        self.also_keeps: list[Extent] = []  # for the sake of earlier settings
+        self.also_keeps: Sequence[Extent] = ()  # for the sake of earlier settings
         self.vocabulary = Vocabulary()
         self.first = 0  # number of the window's oldest session
         self.total = 0  # sessions that ever entered
@@ -90,7 +91,7 @@ class Window:
         first = max(self.base, self.total - extent.sessions)
         if extent.duration == FOREVER or until == NO_TIME:
             return first
-        return max(first, self.first_since(until - extent.duration))
+        return max(first, min(self.total, self.first_since(until - extent.duration)))
 
     def first_since(self, moment: int) -> int:
         """The number of the first session held whose time is not before a moment, or `end`."""
@@ -140,6 +141,12 @@ class Window:
     def times_of(self, span: Span) -> Array:
         return self._times[span.first - self.base : span.end - self.base]
 
+    def reserve(self, sessions: int, clicks: int) -> None:
+        """Room for so many and a few more, since growing needs it twice over for a moment."""
+        self.clicks = with_room(self.clicks, clicks * 17 // 16)
+        self.starts = with_room(self.starts, sessions * 17 // 16 + 1)
+        self._times = with_room(self._times, sessions * 17 // 16)
+
     def append(
         self,
         ids: Array,
@@ -162,7 +169,7 @@ class Window:
         self.newest_time = int(np.maximum.accumulate(ended, out=ended)[-1])
         if pauses is not None or len(self.pauses):
             self.pauses = with_room(
-                self.pauses if len(self.pauses) else np.full(used, NO_PAUSE, np.int32), used + len(ids)
+                self.pauses if len(self.pauses) else np.full(used, NO_PAUSE, np.int32), len(self.clicks)
             )
             self.pauses[used : used + len(ids)] = NO_PAUSE if pauses is None else pauses
         for name in sorted((segments := segments or {}).keys() - self.segments.keys()):
@@ -171,8 +178,9 @@ class Window:
             column.write(held, filled, segments.get(name))
         self.end += len(lengths)
 
-    def renumber(self, end: int) -> None:
-        """Count the sessions held as the last of `end`, none of which has entered."""
+    def renumber(self, end: int, earlier_time: int = NO_TIME) -> None:
+        """Count the sessions held as the last of `end`. None has entered, but one of an earlier time had."""
+        self.entered_time, self.newest_time = earlier_time, max(self.newest_time, earlier_time)
         self.base = self.first = self.total = end - (self.end - self.base)
         self.end = end
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -35,10 +35,11 @@ def _taken(labels: Labels, rows: Array) -> Labels:
     return {name: values.take(rows) for name, values in labels.items()}
 
 
-def _joined_labels(parts: list["Clicks"]) -> Labels:
+def _joined_labels(parts: list[tuple[Labels, int]]) -> Labels:
+    """Each part comes with its number of rows."""
     return {
-        name: Texts.joined([part.labels.get(name) or Texts.blank(len(part)) for part in parts])
-        for name in dict.fromkeys(name for part in parts for name in part.labels)
+        name: Texts.joined([labels.get(name) or Texts.blank(rows) for labels, rows in parts])
+        for name in dict.fromkeys(name for labels, _ in parts for name in labels)
     }
 
 
@@ -63,7 +64,7 @@ class Clicks:
             arrivals=np.concatenate([part.arrivals for part in parts]),
             sources=np.concatenate([part.sources for part in parts]),
             orders=np.concatenate([part.orders for part in parts]),
-            labels=_joined_labels(parts),
+            labels=_joined_labels([(part.labels, len(part)) for part in parts]),
         )
 
     def __len__(self) -> int:
@@ -89,6 +90,13 @@ class Clicks:
         return next(self.split([rows]))
 
 
+class Origins(NamedTuple):
+    """When each session reached the worker, and from which input partition."""
+
+    arrivals: Array
+    sources: Array
+
+
 @dataclass(slots=True)
 class Sessions:
     """None is empty."""
@@ -99,6 +107,25 @@ class Sessions:
     times: Array
     segments: Segments = field(default_factory=dict)
     pauses: Array | None = None  # by click: whole seconds since the one before it, 0 for a first click, or NO_PAUSE
+    origins: Origins | None = None  # until they are queued for their windows
+
+    @classmethod
+    def joined(cls, parts: list["Sessions"]) -> "Sessions":
+        if len(parts) == 1:
+            return parts[0]
+        sessions = cls(
+            keys=Texts.joined([part.keys for part in parts]),
+            lengths=np.concatenate([part.lengths for part in parts]),
+            items=Texts.joined([part.items for part in parts]),
+            times=np.concatenate([part.times for part in parts]),
+            segments=_joined_labels([(part.segments, len(part)) for part in parts]),
+        )
+        if any(part.pauses is not None for part in parts):
+            pauses = [np.full(part.click_count, NO_PAUSE) if part.pauses is None else part.pauses for part in parts]
+            sessions.pauses = np.concatenate(pauses)
+        if len(origins := [part.origins for part in parts if part.origins]) == len(parts):
+            sessions.origins = Origins(*map(np.concatenate, zip(*origins, strict=True)))
+        return sessions
 
     def __len__(self) -> int:
         return len(self.lengths)
@@ -115,7 +142,9 @@ class Sessions:
         lengths = self.lengths[rows]
         clicks = np.arange(lengths.sum()) + np.repeat(self.starts[rows] - lengths.cumsum() + lengths, lengths)
         segments, pauses = _taken(self.segments, rows), None if self.pauses is None else self.pauses[clicks]
-        return Sessions(self.keys.take(rows), lengths, self.items.take(clicks), self.times[rows], segments, pauses)
+        origins = Origins(*(column[rows] for column in self.origins)) if self.origins else None
+        keys, items = self.keys.take(rows), self.items.take(clicks)
+        return Sessions(keys, lengths, items, self.times[rows], segments, pauses, origins)
 
     def split(self, shares: list[Array]) -> Iterator["Sessions"]:
         return map(self.take, shares)

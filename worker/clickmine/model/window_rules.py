@@ -41,6 +41,10 @@ class WindowRules(NamedTuple):
         """The first such time at which it has lost the session of some time."""
         return multiple_after(newest + self.extent.duration, self.step if self.timed else MILLISECOND)
 
+    def end_at(self, now: int, newest: int) -> int:
+        """Where a window ends that has had no session since its newest. Once it is empty, it stays there."""
+        return min(self.last_stop(now), self.empty_at(newest))
+
     def expired_at(self, newest: int) -> int:
         """When a key is dropped: not before its window's last step."""
         return max(self.empty_at(newest), newest + self.max_age + 1)

@@ -1,7 +1,7 @@
 """The clicks that a worker has yet to mine, and how many of them it holds in memory."""
 
 from clickmine.mining.window import Span
-from clickmine.pipeline.windows import Windows
+from clickmine.pipeline.state.task_state import TaskState
 
 MOST_WAITING_CLICKS = 20_000_000
 _MEMORY = 0.9  # the weight that earlier reads keep at each read
@@ -18,11 +18,12 @@ class Backlog:
         if offsets:
             self._clicks, self._offsets = _MEMORY * self._clicks + clicks, _MEMORY * self._offsets + offsets
 
-    def measure(self, partitions: dict[int, Windows]) -> None:
+    def measure(self, partitions: dict[int, TaskState]) -> None:
         self._waiting = {}
-        for partition, windows in partitions.items():
-            waiting = (windows.miners[key].window for key in windows.waiting_since)
+        for partition, state in partitions.items():
+            waiting = (state.windows.miners[key].window for key in state.windows.waiting_since)
             self._waiting[partition] = sum(window.click_count(Span(window.total, window.end)) for window in waiting)
+            self._waiting[partition] += sum(sessions.click_count for sessions in state.arriving.lined_up)
 
     def is_flooded(self, partition: int, was_flooded: bool) -> bool:
         """Whether to stop reading it. One that holds less than its share is always read."""

@@ -10,7 +10,7 @@ import numpy as np
 from clickmine.ingest.faults import NO_ID, SKIPS, TOMBSTONE, TOO_LARGE, Fault
 from clickmine.ingest.records.decoder import Decoder
 from clickmine.ingest.times import are_only_dates
-from clickmine.model.sessions import NO_TIME, Clicks, Sessions
+from clickmine.model.sessions import NO_TIME, Clicks, Origins, Sessions
 from clickmine.native.jit import Array
 from clickmine.pipeline.formats.shuffle import Shuffle
 from clickmine.pipeline.outbox import MAX_INTERNAL_BYTES, Outbox, Outgoing
@@ -90,13 +90,14 @@ class Router:
             rows = mapped.session_rows
             latest = _record_times(records.timestamps[rows], arrivals[rows])
             sessions.times = np.where(sessions.times == NO_TIME, latest, np.minimum(sessions.times, latest))
+            sessions.origins = Origins(arrivals[rows], _ranks(records, rows))
             for place in self._send(sessions, arrivals[rows], outbox):
                 faults[int(rows[place])] = Fault(TOO_LARGE, f"a session's items take over {MAX_INTERNAL_BYTES:,} bytes")
         if clicks := mapped.clicks:
-            rows, ranks = mapped.click_rows, np.array(list(map(_rank_of, records.sources)))
+            rows = mapped.click_rows
             if are_only_dates(clicks.times):
                 warn_rarely("dates", "the times are only dates, so a day's clicks go by their order of arrival")
-            clicks.arrivals, clicks.sources = arrivals.take(rows), ranks.take(records.source_codes.take(rows))
+            clicks.arrivals, clicks.sources = arrivals.take(rows), _ranks(records, rows)
             if clicks.times.min() == NO_TIME:
                 stand_ins = _record_times(records.timestamps.take(rows), clicks.arrivals)
                 clicks.times = np.where(clicks.times == NO_TIME, stand_ins, clicks.times)
@@ -156,6 +157,10 @@ class Router:
             self._send_clicks(outbox)
         written, self._written = self._written, set()
         self._announcer.announce(self.clocks, written, inputs, now, outbox)
+
+
+def _ranks(records: Records, rows: Array) -> Array:
+    return np.array(list(map(_rank_of, records.sources))).take(records.source_codes.take(rows))
 
 
 def _rank_of(source: Source) -> int:

@@ -11,7 +11,11 @@ from clickmine.model.settings import Settings
 
 class TaskSettings(Settings):
     snapshot_interval: Duration = Field(
-        60.0, description="Publish a key with new sessions after this long without a snapshot; 60s unless set."
+        60.0, description="Publish a changed key after this long, or longer if little changed; 60s unless set."
+    )
+    shrink_after: Duration = Field(
+        604_800.0,
+        description="After the window is made smaller, keep the larger one's sessions so long; 7d unless set.",
     )
     max_open_sessions: int = Field(2_000_000, ge=1, description="Open sessions in one shuffle partition.")
     max_open_clicks: int = Field(

@@ -1,6 +1,12 @@
 """The key task: one shuffle partition's records on their way through open sessions and windows to snapshots."""
 
-from clickmine.model.sessions import Sessions
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from clickmine.model.sessions import Origins, Sessions
+from clickmine.model.window_rules import FOREVER
 from clickmine.pipeline import key_limit, watch_counters
 from clickmine.pipeline.formats.codec import FormatError
 from clickmine.pipeline.formats.shuffle import Shuffle
@@ -11,8 +17,11 @@ from clickmine.pipeline.settings import Plan
 from clickmine.pipeline.state.checkpoints import Checkpoints
 from clickmine.pipeline.state.log import StateLog
 from clickmine.pipeline.state.task_state import TaskState
+from clickmine.pipeline.timing.arriving import FROM_CLICKS
+from clickmine.pipeline.timing.key_clocks import KeyClocks
 from clickmine.pipeline.windows import SearchBudget
 from clickmine.telemetry import metrics
+from clickmine.telemetry.logs import warn_rarely
 
 
 class KeyTask:
@@ -24,15 +33,17 @@ class KeyTask:
     def __init__(self, partition: int, plan: Plan, budget: SearchBudget) -> None:
         self._plan = plan
         self.state, self.log = TaskState(plan, budget), StateLog(partition, plan.partitions)
-        self._checkpoints, self._publisher = Checkpoints(self.state, self.log), Publisher(self.state, plan)
-        self._received = False  # since sessions were last closed
+        self._checkpoints = Checkpoints(self.state, self.log, plan.mining.rules.max_age)
+        self._clocks = KeyClocks(self.state, plan)
+        self._publisher = Publisher(self.state, self._checkpoints, self._clocks, plan)
+        self._received = True  # since sessions were last closed
         self._changed = False  # since the last checkpoint
 
-    def restore(self, latest: dict[bytes, bytes]) -> None:
-        """Take up the state in each state key's latest value. Raises FormatError."""
-        self._checkpoints.restore(latest)
+    def restore(self, latest: Mapping[bytes, bytes], only_key: str | None = None) -> None:
+        """Take up the state in each state key's latest value: all of it, or one key's window. Raises FormatError."""
+        self._checkpoints.restore(latest, only_key)
         self._check_partitions(self.log.head.partitions)
-        self._publisher.note_sessions(self.state.windows.miners)
+        self._publisher.start()
 
     def _check_partitions(self, partitions: int) -> None:
         if partitions != self._plan.partitions:
@@ -47,7 +58,9 @@ class KeyTask:
             self.state.open.add(shuffle.clicks)
             pending.clicks.append(shuffle.clicks)
         if shuffle.sessions:
-            self._queue(shuffle.sessions, outbox)
+            unknown = np.zeros(len(shuffle.sessions), np.int64)  # in format 1
+            origins = shuffle.sessions.origins or Origins(unknown + min(shuffle.oldest_arrival, FOREVER - 1), unknown)
+            self._take(shuffle.sessions, origins, outbox)
         if shuffle.clocks:
             self.state.clocks.merge(shuffle.clocks)
             pending.clocks = self.state.clocks
@@ -58,11 +71,32 @@ class KeyTask:
     def close_sessions(self, outbox: Outbox) -> None:
         if not self._received:
             return
-        self._received = False
-        for closed in close_due(self.state.open, self.state.clocks.watermark().time, self._plan.task, outbox.ledger):
+        self._received, watermark = False, self.state.clocks.watermark().time
+        for closed in close_due(self.state.open, watermark, self._plan.task, outbox.ledger):
             self._changed = True
             self._checkpoints.pending.closed.append(closed.serials)
-            self._queue(closed.sessions, outbox)
+            closings = closed.sessions.times + self._plan.input.gap
+            self._take(closed.sessions, Origins(closings, np.full(len(closings), FROM_CLICKS)), outbox)
+        self.state.arriving.line_up(watermark if self._plan.mining.rules.follow_time else FOREVER)
+        if self.state.arriving.keep_within(self._plan.task.max_open_clicks):
+            warn_rarely("arriving", "too many sessions wait for a slower input partition; raise --max-open-clicks")
+        self._release(outbox)
+
+    def _take(self, sessions: Sessions, origins: Origins, outbox: Outbox) -> None:
+        """Only where their times matter need sessions wait for the watermark."""
+        if self._plan.mining.rules.follow_time or self.state.arriving.batches:
+            self.state.arriving.add(replace(sessions, origins=origins))
+        else:
+            self._queue(sessions, outbox)
+
+    def _release(self, outbox: Outbox) -> None:
+        """Queue the sessions that are lined up. The task's time stops at one whose key must first be dropped."""
+        arriving = self.state.arriving
+        while arriving.lined_up and len(times := self._clocks.entry_times(arriving.lined_up[0])):
+            sessions, self._changed = arriving.release(len(times)), True
+            self._queue(replace(sessions, times=times), outbox)
+            self._clocks.hold(sessions)
+        self._publisher.pass_time(arriving.released_before if arriving.lined_up else self.state.clocks.watermark().time)
 
     def _queue(self, sessions: Sessions, outbox: Outbox) -> None:
         windows = self.state.windows
@@ -71,9 +105,10 @@ class KeyTask:
         if self._plan.input.collapse_repeats:
             sessions = sessions.without_repeats()
         keys_before, counts = len(windows.miners), windows.queue(sessions)
-        self._checkpoints.pending.sessions.append(sessions)
+        self._checkpoints.pending.sessions.append(
+            replace(sessions, times=windows.times_queued(sessions.keys), origins=None)
+        )
         self._checkpoints.touched.update(counts)
-        self._publisher.note_sessions(counts)
         outbox.ledger.count(metrics.SESSIONS, len(sessions))
         for key, count in counts.items() if self._plan.mining.watch else ():
             watch_counters.count_newest(windows.miners[key], count, outbox.ledger)
@@ -88,9 +123,10 @@ class KeyTask:
 
     def work(self, outbox: Outbox) -> None:
         """Do one piece of what makes the task busy: at most one snapshot."""
-        if (key := self._publisher.work(outbox)) is not None:
-            self._changed = True
-            self._checkpoints.touched.add(key)
+        self._publisher.work(outbox)
+        self._changed |= bool(self._checkpoints.touched)
+        if self.state.arriving.lined_up and self._clocks.awaited not in self.state.windows.miners:
+            self._release(outbox)
 
     def checkpoint(self, offset: int, outbox: Outbox) -> bool:
         """Write what changed, as of a shuffle offset. Returns whether anything did."""

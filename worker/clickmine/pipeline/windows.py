@@ -2,7 +2,7 @@
 
 import time
 from collections import OrderedDict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from clickmine.model.errors import did_you_mean
 from clickmine.model.mining_settings import MiningSettings
 from clickmine.model.sessions import NO_TIME, Sessions
 from clickmine.model.snapshot.snapshot import Snapshot, Trigger
+from clickmine.model.window_rules import Extent
+from clickmine.native.jit import Array
 
 _NAMES_COMPARED = 20_000
 
@@ -61,15 +63,16 @@ class SearchBudget:
 class Windows:
     """Sessions are queued at once and enter a step at a time, so that the caller can bound its work."""
 
-    def __init__(self, settings: MiningSettings, budget: SearchBudget) -> None:
+    def __init__(self, settings: MiningSettings, budget: SearchBudget, also_keep: Sequence[Extent] = ()) -> None:
         self.miners: dict[str, Miner] = {}
         self.waiting_since: OrderedDict[str, float] = OrderedDict()  # keys with queued sessions, in turn
         self.waiting_sessions = 0
-        self._settings, self._budget = settings, budget
+        self._settings, self._budget, self._also_keep = settings, budget, also_keep
 
     def miner(self, key: str) -> Miner:
         if key not in self.miners:
             self.miners[key] = Miner.with_settings(key, self._settings)
+            self.miners[key].window.also_keeps = self._also_keep
         return self.miners[key]
 
     def adopt(self, settings: MiningSettings) -> None:
@@ -106,14 +109,22 @@ class Windows:
             self.waiting_since.setdefault(key, now)
         return keys
 
-    def resume(self, key: str, queued: int, entered: int) -> None:
+    def times_queued(self, keys: Texts) -> Array:
+        """The times that the last batch got in its windows, which may be later than its own."""
+        times, order = np.empty(len(keys), np.int64), np.argsort(keys.codes, kind="stable")
+        counts = zip(keys.names, np.bincount(keys.codes, minlength=len(keys.names)).tolist(), strict=True)
+        windows = ((self.miners[key].window, count) for key, count in counts if count)
+        times[order] = np.concatenate([one.times_of(Span(one.end - count, one.end)) for one, count in windows])
+        return times
+
+    def resume(self, key: str, queued: int, entered: int, entered_time: int, reached: int) -> None:
         """Take a key's sessions, none of which has entered yet, for the last of `queued`; and let some enter."""
-        miner = self.miners[key]
+        miner = self.miner(key)
         self.waiting_sessions += queued - entered - miner.window.end
-        miner.window.renumber(queued)
-        miner.skip_to(entered)
+        miner.window.renumber(queued, entered_time)
+        miner.skip_to(entered, reached)
         if entered == queued:
-            del self.waiting_since[key]
+            self.waiting_since.pop(key, None)
 
     def next_in_turn(self) -> str:
         return next(iter(self.waiting_since))
@@ -143,12 +154,16 @@ class Windows:
         self._budget.note(self.miners[key])
         return snapshot
 
-    def sessions_of(self, key: str) -> Sessions:
-        """A key's window, then its queue."""
-        return sessions_in(self.miners[key])
+    def sessions_of(self, key: str, span: Span | None = None) -> Sessions:
+        """A key's window and then its queue, unless a span is given."""
+        return sessions_in(self.miners[key], span)
 
     def final_snapshots(self) -> Iterator[Snapshot]:
         return (self.snapshot(key, "request") for key in sorted(self.miners))
+
+    def forget_unneeded(self) -> None:
+        for miner in self.miners.values():
+            miner.skip_to(miner.window.total)
 
     def drop(self, key: str) -> None:
         miner = self.miners.pop(key)

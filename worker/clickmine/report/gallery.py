@@ -24,10 +24,16 @@ class Gallery:
 
     def __init__(self) -> None:
         self._kept: dict[str, list[tuple[Age, bytes]]] = {}
+        self._expired_at: dict[str, Age] = {}
         self._bytes, self._history, self._lock = 0, HISTORY, threading.Lock()
 
-    def add(self, key: str, age: Age, snapshot: bytes) -> None:
+    def add(self, key: str, age: Age, snapshot: bytes | None) -> None:
+        """None says that the key expired, which ends its older snapshots."""
         with self._lock:
+            if age < self._expired_at.get(key, ()):
+                return
+            if snapshot is None:
+                return self._expire(key, age)
             kept = self._kept.setdefault(key, [])
             if len(kept) >= self._history and age < kept[0][0]:
                 return
@@ -38,6 +44,12 @@ class Gallery:
             for some in self._kept.values() if shorter else [kept]:
                 self._bytes -= sum(len(old) for _, old in some[: -self._history])
                 del some[: -self._history]
+
+    def _expire(self, key: str, age: Age) -> None:
+        self._expired_at[key], kept = age, self._kept.pop(key, [])
+        self._bytes -= sum(len(packed) for when, packed in kept if when < age)
+        if newer := [one for one in kept if one[0] > age]:
+            self._kept[key] = newer
 
     def versions(self) -> dict[str, str]:
         """By key: a text that changes whenever the key's page does."""

@@ -9,7 +9,8 @@ import msgspec
 import numpy as np
 
 from clickmine.model.columns import Ids, Texts
-from clickmine.model.sessions import LONGEST_PAUSE, NO_PAUSE, Clicks, Labels, Sessions
+from clickmine.model.sessions import LONGEST_PAUSE, NO_PAUSE, Clicks, Labels, Origins, Sessions
+from clickmine.model.window_rules import FOREVER
 from clickmine.native.jit import Array
 from clickmine.pipeline.formats.codec import FormatError, Stored, tight
 from clickmine.pipeline.sessions.clocks import END_OF_TIME, Clocks
@@ -83,6 +84,15 @@ class StoredClicks(Stored):
         return Clicks(keys, ids, items, self.times, self.arrivals, self.sources, orders, labels)
 
 
+class StoredOrigins(Stored):
+    arrivals: np.ndarray
+    sources: np.ndarray
+
+    def loaded(self, rows: int) -> Origins:
+        _require(len(self.arrivals) == len(self.sources) == rows and _within(self.arrivals, 0, FOREVER - 1))
+        return Origins(self.arrivals, self.sources)
+
+
 class StoredSessions(Stored):
     keys: StoredTexts
     lengths: np.ndarray
@@ -90,6 +100,7 @@ class StoredSessions(Stored):
     times: np.ndarray
     segments: dict[str, StoredTexts] = msgspec.field(default_factory=dict)
     pauses: np.ndarray | None = None
+    origins: StoredOrigins | None = None
 
     @classmethod
     def of(cls, sessions: Sessions) -> Self:
@@ -97,13 +108,16 @@ class StoredSessions(Stored):
         if pauses is not None:  # they would take more room than the items, so both are deflated
             items.codes, pauses = tight(items.codes), tight(pauses)
         segments = {name: StoredTexts.of(texts) for name, texts in sessions.segments.items()}
-        return cls(StoredTexts.of(sessions.keys), sessions.lengths, items, sessions.times, segments, pauses)
+        origins = StoredOrigins(*sessions.origins) if sessions.origins else None
+        return cls(StoredTexts.of(sessions.keys), sessions.lengths, items, sessions.times, segments, pauses, origins)
 
     def loaded(self) -> Sessions:
         keys, items, pauses = self.keys.loaded(), self.items.loaded(), self.pauses
         _require(len(keys) == len(self.lengths) == len(self.times) and _add_up(self.lengths, 1, len(items)))
         _require(pauses is None or (len(pauses) == len(items) and _within(pauses, NO_PAUSE, LONGEST_PAUSE)))
-        return Sessions(keys, self.lengths, items, self.times, _loaded_labels(self.segments, len(keys)), pauses)
+        segments = _loaded_labels(self.segments, len(keys))
+        origins = self.origins.loaded(len(keys)) if self.origins else None
+        return Sessions(keys, self.lengths, items, self.times, segments, pauses, origins)
 
 
 class StoredClocks(Stored):

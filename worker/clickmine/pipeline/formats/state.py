@@ -2,10 +2,12 @@
 
 import zlib
 from collections.abc import Iterable, Iterator
+from typing import Annotated
 
 import msgspec
 import numpy as np
 
+from clickmine.model.window_rules import FOREVER
 from clickmine.pipeline.formats import codec, version_1
 from clickmine.pipeline.formats.batches import StoredClicks, StoredClocks, StoredSessions
 
@@ -14,10 +16,25 @@ HEAD_KEY = b"head"
 _LENGTH_BYTES = 8
 
 
+class StoredKeyTimes(codec.Stored):
+    entered: int
+    reached: int
+    held_until: int
+
+
+class StoredExtent(codec.Stored):
+    sessions: Annotated[int, msgspec.Meta(ge=0, le=FOREVER)]
+    duration: Annotated[int, msgspec.Meta(ge=0, le=FOREVER)]
+    left_at: Annotated[int, msgspec.Meta(ge=0, lt=1 << 37)]
+
+
 class StoredProgress(codec.Stored):
     queued: int
     entered: int
     published: int
+    forgotten: int = 0
+    history: bytes | None = None
+    times: StoredKeyTimes | None = None
 
 
 class StoredChange(codec.Stored):
@@ -26,6 +43,9 @@ class StoredChange(codec.Stored):
     sessions: list[StoredSessions]
     keys: dict[str, StoredProgress]
     clocks: StoredClocks | None = None
+    released_before: int = 0
+    arriving: list[StoredSessions] = msgspec.field(default_factory=list)
+    extents: list[StoredExtent] = msgspec.field(default_factory=list)
 
 
 class Head(codec.Stored):
@@ -62,9 +82,14 @@ class Head(codec.Stored):
         return (b"journal/%d" % number for number in range(start, self.journal_chunks))
 
 
-def stream_of(changes: Iterable[StoredChange]) -> memoryview:
-    bodies = map(codec.encode, changes)
-    return memoryview(b"".join(part for body in bodies for part in (len(body).to_bytes(_LENGTH_BYTES, "little"), body)))
+def chunks_of(changes: Iterable[StoredChange], size: int) -> Iterator[bytes]:
+    stream = bytearray()
+    for body in map(codec.encode, changes):
+        stream += len(body).to_bytes(_LENGTH_BYTES, "little") + body
+        while len(stream) > size:
+            yield bytes(stream[:size])
+            del stream[:size]
+    yield bytes(stream)
 
 
 def format_of(head: bytes) -> codec.Format:
@@ -72,11 +97,21 @@ def format_of(head: bytes) -> codec.Format:
     return version_1.FORMAT if version_1.FORMAT.wrote(head) else STATE
 
 
-def changes_in(stream: memoryview, written_in: codec.Format = STATE) -> Iterator[StoredChange]:
+def _bodies_in(chunks: Iterable[memoryview]) -> Iterator[memoryview]:
+    stream = bytearray()
+    for chunk in chunks:
+        stream += chunk
+        while len(stream) >= (end := _LENGTH_BYTES + int.from_bytes(stream[:_LENGTH_BYTES], "little")):
+            body = stream[_LENGTH_BYTES:end]
+            del stream[:end]
+            yield memoryview(body)
+    if stream:
+        raise codec.FormatError("is damaged (its last change is cut short)")
+
+
+def changes_in(chunks: Iterable[memoryview], written_in: codec.Format = STATE) -> Iterator[StoredChange]:
     """Raises FormatError."""
-    while stream:
-        end = _LENGTH_BYTES + int.from_bytes(stream[:_LENGTH_BYTES], "little")
-        body, stream = stream[_LENGTH_BYTES:end], stream[end:]
+    for body in _bodies_in(chunks):
         if written_in == version_1.FORMAT:
             yield StoredChange(**version_1.change(body, StoredProgress))
         else:

@@ -9,6 +9,7 @@ import numpy as np
 from clickmine.pipeline.formats import codec
 from clickmine.pipeline.formats.batches import StoredClicks, StoredClocks, StoredIds, StoredSessions, StoredTexts
 from clickmine.pipeline.formats.codec import Stored
+from clickmine.pipeline.sessions import clocks
 
 FORMAT = codec.Format(version=1)
 Fields = dict[str, Any]  # of today's stored type
@@ -48,7 +49,10 @@ class _Sessions(Stored):
     times: np.ndarray
 
     def upgraded(self) -> StoredSessions:
-        return StoredSessions(self.keys.upgraded(), self.lengths, self.items.upgraded(), self.times)
+        """That release took a client's time on trust. One in the future would hold back all that follow it."""
+        trusted = self.times <= (now := clocks.now())
+        times = np.where(trusted, self.times, self.times.min(initial=now))
+        return StoredSessions(self.keys.upgraded(), self.lengths, self.items.upgraded(), times)
 
 
 class _Clocks(Stored):

@@ -71,6 +71,10 @@ class OpenSessions:
         if serials is not None:
             self._lists.clicks["serial"][first : first + len(clicks)] = serials
 
+    def reserve(self, clicks: int) -> None:
+        """Room for so many, since growing needs it twice over for a moment."""
+        self._lists = self._lists._replace(clicks=with_room(self._lists.clicks, clicks * 4 // 3 + 1))
+
     def _make_room(self, clicks: int, id_bytes: int) -> None:
         lists, table = self._lists, self._table
         if self._items.overgrown:

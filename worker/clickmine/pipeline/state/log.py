@@ -4,11 +4,12 @@ The base is itself a list of changes, from nothing. Only the head says which rec
 """
 
 import zlib
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 
 from clickmine.pipeline.formats.codec import FormatError
-from clickmine.pipeline.formats.state import HEAD_KEY, STATE, Head, changes_in, format_of, stream_of
+from clickmine.pipeline.formats.state import HEAD_KEY, STATE, Head, changes_in, chunks_of, format_of
 from clickmine.pipeline.outbox import Outbox, Outgoing
 from clickmine.pipeline.state.change import Change
 from clickmine.telemetry import metrics
@@ -31,58 +32,72 @@ class StateLog:
     def size(self) -> int:
         return self._base_bytes + self._journal_bytes
 
-    def load(self, latest: dict[bytes, bytes]) -> Iterator[Change]:
-        """The changes among each key's latest value. Raises FormatError unless they are whole."""
-        if HEAD_KEY not in latest:
-            # A first base may have been cut short. A journal is only ever written with a head.
-            if any(not key.startswith(b"base/1/") for key in latest):
-                raise FormatError("has no head record")
-            self._keys = set(latest)
-            return iter(())
-        head, self._format = Head.from_record(latest[HEAD_KEY]), format_of(latest[HEAD_KEY])
-        stream = bytearray()
-        for key in chain(head.base_keys(), head.journal_keys()):
-            if key not in latest:
+    def open(self, latest: Mapping[bytes, bytes]) -> None:
+        """Find the head among each key's latest value. Raises FormatError."""
+        self._keys = set(latest) - {HEAD_KEY}
+        if HEAD_KEY in latest:
+            self.head, self._format = Head.from_record(latest[HEAD_KEY]), format_of(latest[HEAD_KEY])
+        # A first base may have been cut short. A journal is only ever written with a head.
+        elif any(not key.startswith(b"base/1/") for key in latest):
+            raise FormatError("has no head record")
+
+    def changes(self, latest: Mapping[bytes, bytes], only_key: str | None = None) -> Iterator[Change]:
+        """One at a time. Raises FormatError, at the latest after the last, unless they are whole."""
+        chunks = self._read(latest)
+        try:
+            yield from (Change.loaded(change, only_key) for change in changes_in(chunks, self._format))
+        except FormatError:
+            deque(chunks, maxlen=0)  # a wrong checksum is the better explanation
+            raise
+
+    def _read(self, latest: Mapping[bytes, bytes]) -> Iterator[memoryview]:
+        checksum = self._base_bytes = self._journal_bytes = 0
+        for key in chain(self.head.base_keys(), self.head.journal_keys()):
+            if key not in self._keys:
                 raise FormatError(f"lacks the record {key.decode()}")
-            stream += self._format.body_of(latest[key])
-        if zlib.crc32(stream) != head.checksum:
+            yield (chunk := self._format.body_of(latest[key]))
+            checksum = zlib.crc32(chunk, checksum)
+            if key.startswith(b"base/"):
+                self._base_bytes += len(chunk)
+            else:
+                self._journal_bytes += max(len(chunk), _LEAST_ENTRY_BYTES)
+        if checksum != self.head.checksum:
             raise FormatError("is damaged (its checksum is wrong)")
-        self.head, self._keys = head, set(latest) - {HEAD_KEY}
-        self._base_bytes = sum(len(latest[key]) for key in head.base_keys())
-        self._journal_bytes = sum(max(len(latest[key]), _LEAST_ENTRY_BYTES) for key in head.journal_keys())
-        return map(Change.loaded, changes_in(memoryview(stream), self._format))
 
     def append(self, change: Change, live_share: float, outbox: Outbox) -> bool:
         """Journal a change, unless a new base is due. `live_share` is the state's size over the base's."""
-        stream = stream_of([change.stored()])
-        cost = max(len(stream), _LEAST_ENTRY_BYTES)
+        chunks = list(chunks_of([change.stored()], _CHUNK_BYTES))
+        cost = max(sum(map(len, chunks)), _LEAST_ENTRY_BYTES)
         live = self._base_bytes * min(live_share, 1)
         if not self.head.base_chunks or self._format != STATE or self.size + cost > _MOST_GROWTH * live + _SLACK_BYTES:
             return False
-        first = self.head.journal_chunks
-        self.head.journal_chunks += -(-len(stream) // _CHUNK_BYTES)
+        first, values = self.head.journal_chunks, self._values(chunks, outbox)
+        self.head.journal_chunks += len(values)
         self._journal_bytes += cost
-        outbox.records += self._chunks(self.head.journal_keys(first), stream, outbox)
+        outbox.records += self._records(self.head.journal_keys(first), values)
         return True
 
     def rebase(self, state: Iterable[Change], outbox: Outbox) -> None:
-        stream, stale = stream_of(map(Change.stored, state)), self._keys
+        stale, self._keys, self._format = self._keys, set(), STATE
         head = self.head = Head(self.head.partitions, generation=self.head.generation + 1)
-        head.base_chunks, self._format = -(-len(stream) // _CHUNK_BYTES), STATE
-        self._keys, self._base_bytes, self._journal_bytes = set(), len(stream), 0
-        outbox.ahead += self._chunks(head.base_keys(), stream, outbox)
+        values = self._values(chunks_of(map(Change.stored, state), _CHUNK_BYTES), outbox)
+        head.base_chunks, self._base_bytes, self._journal_bytes = len(values), sum(map(len, values)), 0
+        outbox.ahead += self._records(head.base_keys(), values)
         outbox.records += [Outgoing("state", self._partition, key, None) for key in sorted(stale - self._keys)]
 
     def seal(self, offset: int, outbox: Outbox) -> None:
         self.head.offset = offset
         outbox.records.append(Outgoing("state", self._partition, HEAD_KEY, self.head.to_record()))
 
-    def _chunks(self, keys: Iterable[bytes], stream: memoryview, outbox: Outbox) -> list[Outgoing]:
-        self.head.checksum = zlib.crc32(stream, self.head.checksum)
-        outbox.ledger.count(metrics.STATE_WRITTEN, len(stream))
-        chunks = {
-            key: STATE.record(stream[start : start + _CHUNK_BYTES])
-            for key, start in zip(keys, range(0, len(stream), _CHUNK_BYTES), strict=True)
-        }
-        self._keys.update(chunks)
-        return [Outgoing("state", self._partition, key, value) for key, value in chunks.items()]
+    def _values(self, chunks: Iterable[bytes], outbox: Outbox) -> list[bytes]:
+        values = []
+        for chunk in chunks:
+            self.head.checksum = zlib.crc32(chunk, self.head.checksum)
+            outbox.ledger.count(metrics.STATE_WRITTEN, len(chunk))
+            values.append(STATE.record(chunk))
+        return values
+
+    def _records(self, keys: Iterable[bytes], values: list[bytes]) -> list[Outgoing]:
+        records = dict(zip(keys, values, strict=True))
+        self._keys.update(records)
+        return [Outgoing("state", self._partition, key, value) for key, value in records.items()]
