@@ -22,14 +22,15 @@ def steps_in(snapshots):
 
 
 def test_a_replayed_file_with_old_times_gives_the_steps_of_mine_through_a_kill(new_app, tmp_path):
-    app = new_app(input_partitions=0, window="2h", step="30m", session_gap="1m")
+    app = new_app(input_partitions=0, window="2h", step="30m", session_gap="1m", goals=["paid"])
     lines = [
         json.dumps({"items": items, "ts": START + number * MINUTE + YEAR * (number > 400)})
         for number, items in enumerate(shop_sessions(600))
     ]
     for name, part in (("whole", lines), ("first", lines[:250]), ("rest", lines[250:])):
         (tmp_path / f"{name}.jsonl").write_text("\n".join(part))
-    mined = steps_in(lines_of(clickmine("mine", tmp_path / "whole.jsonl", "--window", "2h", "--step", "30m", "--json")))
+    flags = "--window", "2h", "--step", "30m", "--goals", "paid", "--json"
+    mined = steps_in(lines_of(clickmine("mine", tmp_path / "whole.jsonl", *flags)))
     clickmine("replay", tmp_path / "first.jsonl", "--bootstrap", app.bootstrap, "--topic", app.input)
     worker = app.start()
     app.await_totals({"all": 200})
