@@ -1,6 +1,7 @@
 """Sessions as a day of interleaved clicks."""
 
 import time
+import zlib
 from collections.abc import Callable, Iterator
 from hashlib import sha1
 from typing import Any, NamedTuple
@@ -12,12 +13,20 @@ from benchmarks.data import zipf
 from tests.broker.app import App
 
 _SESSIONS_A_SECOND, _CLICK_MS, _LONGEST_MS = 12, 20_000, 3_600_000
+SEGMENTS = {"device": 3, "medium": 7, "country": 53}
 Encode = Callable[[str, str, int], bytes]
 
 
 def default_record(session: str, item: str, moment: int) -> bytes:
     """About 150 bytes."""
     more = {"agent": "Mozilla/5.0 (X11; Linux x86_64)", "referrer": "search", "country": "US"}
+    return orjson.dumps({"session": session, "item": item, "ts": moment} | more)
+
+
+def segmented_record(session: str, item: str, moment: int) -> bytes:
+    """As large, with three fields that have 3, 7 and 53 values."""
+    number = zlib.crc32(session.encode())
+    more = {name: f"{name} number {number % values}" for name, values in SEGMENTS.items()}
     return orjson.dumps({"session": session, "item": item, "ts": moment} | more)
 
 

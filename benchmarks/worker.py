@@ -17,7 +17,7 @@ import psutil
 from confluent_kafka import TopicPartition
 
 from benchmarks import peers
-from benchmarks.clicks import Day
+from benchmarks.clicks import SEGMENTS, Day, segmented_record
 from benchmarks.data import Data, fill
 from benchmarks.report import table
 from clickmine import Miner
@@ -26,6 +26,7 @@ from tests.broker.broker import broker
 from tests.broker.expected import comparable
 
 _QUIX_CLICKS = 300_000
+_ANALYSED = dict.fromkeys(["funnels", "findings", "changes"])
 _HERE = Path(__file__).parent
 DEFAULTS = {"partitions": 12, "kafka": []}
 
@@ -58,7 +59,9 @@ def clicks_a_second(app: App, day: Day, reading: dict[str, Any] | None = None, *
         published = eventually(
             lambda: [one for one in _snapshots_of(run, b"site-0") if one["window"]["total"] == total]
         )
-        assert comparable(published[0]) == miner.snapshot("step").to_dict(), "the worker and the library differ"
+        ours, expected = comparable(published[0]), comparable(miner.snapshot("step").to_dict())
+        # The library's miner has had neither segments nor the earlier steps, which these draw on.
+        assert ours | _ANALYSED == expected | _ANALYSED, "the worker and the library differ"
     return day.click_count / seconds
 
 
@@ -94,6 +97,11 @@ def _throughput(bootstrap: str, sessions: list[list[str]]) -> Iterator[list[Any]
         many.load(app)
         spread = clicks_a_second(app, many, **small)
         yield ["the same over 1,000 keys by Zipf's law", spread, f"{spread / single:.0%} of one key"]
+    with App(bootstrap, 4) as app:
+        one.load(app, segmented_record)
+        turns = [[clicks_a_second(app, one, reading) for reading in ({}, {"segments": [*SEGMENTS]})] for _ in range(3)]
+        without, ours = np.median(turns, axis=0)
+        yield ["default settings, with three segments", ours, f"{ours / without:.0%} of the same clicks without"]
     with App(bootstrap, 12) as app:
         one.load(app, scatter=12)
         bare, ours = _beside_bare(app, one)
