@@ -32,6 +32,16 @@ channels:
       snapshot:
         payload: {$ref: snapshot.schema.json}
         bindings: *keyed
+  matches:
+    address: "{app}-matches"
+    description: >-
+      Only with the matches setting, since it holds ids. One record for each closed session that has a watched pattern.
+      Kept for 7 days.
+    parameters: *app
+    messages:
+      match:
+        payload: {$ref: match.schema.json}
+        bindings: *keyed
   deadLetters:
     address: "{app}-dead-letters"
     description: Records that could not be read, with their own key, value and headers. Kept for 30 days.
@@ -58,6 +68,9 @@ operations:
   publishSnapshots:
     action: send
     channel: {$ref: "#/channels/patterns"}
+  publishMatches:
+    action: send
+    channel: {$ref: "#/channels/matches"}
   publishDeadLetters:
     action: send
     channel: {$ref: "#/channels/deadLetters"}

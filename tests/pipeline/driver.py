@@ -29,8 +29,9 @@ class Driver:
     def __init__(self, inputs=None, reading=None, task=None, **mining):
         self.plan = Plan(MiningSettings.of(**mining), InputSettings.of(**reading or {}), TaskSettings.of(**task or {}))
         self.inputs, self.now = inputs or {"clicks": 1}, START + 10 * DAY
-        self.router = Router(Decoder(self.plan.input), 1, self.plan.input.gap)
+        self.router = Router(Decoder(self.plan.input, with_ids=self.plan.task.matches), 1, self.plan.input.gap)
         self.state, self.snapshots, self.dead_letters, self.written = {}, [], [], Counter()
+        self.matches = []
         self.turns = itertools.count  # of work in each cycle; fewer than it needs leave the rest for the next
         self.restart()
 
@@ -75,6 +76,8 @@ class Driver:
             self.written[record.role] += len(record.value or b"")
             if record.role == "state":
                 self.state[record.key] = record.value
+            elif record.role == "matches":
+                self.matches.append(json.loads(record.value))
             else:
                 (self.snapshots if record.role == "patterns" else self.dead_letters).append(record)
         self.state = {key: value for key, value in self.state.items() if value is not None}

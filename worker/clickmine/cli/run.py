@@ -37,10 +37,10 @@ def run(
 
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, stop)
-    decoder = Decoder(reading, framing.unframe())
+    plan, decoder = Plan(mining, reading, task), Decoder(reading, framing.unframe(), with_ids=task.matches)
     cluster = Cluster(connection)
-    layout = persistently(lambda: topics.prepare(cluster, app, settings))
-    worker = Worker(cluster, app, settings, Plan(mining, reading, task), layout, decoder)
+    layout = persistently(lambda: topics.prepare(cluster, app, settings, task.matches))
+    worker = Worker(cluster, app, settings, plan, layout, decoder)
     try:
         worker.run()
     except Exception as error:

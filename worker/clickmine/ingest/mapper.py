@@ -23,7 +23,9 @@ from clickmine.model.sessions import (
     MAX_SESSION_CLICKS,
     NO_PAUSE,
     NO_TIME,
+    SESSION_LABEL,
     STRAY,
+    UNSETTLED,
     USER_LABEL,
     Clicks,
     Labels,
@@ -91,6 +93,10 @@ def _kept(shaped: Texts) -> Array:
     return Named(list(shaped.names), shaped.codes).where(bool)
 
 
+def _user_labels(users: list[Ids]) -> Labels:
+    return {f"{USER_LABEL}{kind}": Texts.of(one.values()) for kind, one in enumerate(users) if one.text}
+
+
 def _given_pauses(given: list[Any], sessions: list[list[Any]]) -> Array | None:
     """What is not a whole number of seconds for each click, starting at 0, spoils no session and is left out."""
 
@@ -106,8 +112,9 @@ def _given_pauses(given: list[Any], sessions: list[list[Any]]) -> Array | None:
 
 
 class Mapper:
-    def __init__(self, settings: InputSettings) -> None:
-        self._settings = settings
+    def __init__(self, settings: InputSettings, with_ids: bool = False) -> None:
+        """`with_ids` keeps those that a whole session's record gives."""
+        self._settings, self._with_ids = settings, with_ids
         self.fields = {name: Field(name, text, settings.envelopes) for name, text in settings.mappings.items()}
         if settings.envelope and (operation := ENVELOPES[settings.envelope].operation):
             self.fields["operation"] = Field("envelope", operation)
@@ -186,10 +193,10 @@ class Mapper:
         session, user = self.fields["session"], self.fields.get("user")
         ids, had_placeholder, is_own = session.ids(rows, user.paths if user else ())
         users = user.each_id(rows) if user else []
-        labels = {f"{USER_LABEL}{kind}": Texts.of(one.values()) for kind, one in enumerate(users) if one.text}
+        labels = _user_labels(users)
         has_user = np.any([np.zeros(rows.count, bool), *(one.lengths > 0 for one in users)], axis=0)
         if (strays := has_user & ~is_own).any():
-            ids, labels[STRAY] = session.with_last_resorts(ids, users), Texts(["", "yes"], strays.astype(np.int64))
+            ids, labels[STRAY] = session.with_last_resorts(ids, users), Texts(["", UNSETTLED], strays.astype(np.int64))
         return _Identities(ids, had_placeholder, labels, has_user & is_own)
 
     def _add_clicks(self, batch: _Batch, itemless: Array, items: Named) -> None:
@@ -228,6 +235,14 @@ class Mapper:
         items = named(list(chain.from_iterable(lists))).column
         pauses = _given_pauses(list(map(self.fields[PAUSES].raw(batch.rows).__getitem__, chosen)), lists)
         self._add_sessions(batch, np.array(chosen, np.int64), lengths_of(lists), items, pauses)
+        if self._with_ids and (sessions := batch.mapped.sessions):
+            labels = self._optional_ids(batch.rows)
+            sessions.segments |= {name: values.take(batch.mapped.session_rows) for name, values in labels.items()}
+
+    def _optional_ids(self, rows: Rows) -> Labels:
+        choices = zip(*(one.values() for one in self.fields["session"].each_id(rows)), strict=True)
+        users = _user_labels(self.fields["user"].each_id(rows)) if "user" in self.fields else {}
+        return users | {SESSION_LABEL: Texts.of(next(filter(None, ids), "") for ids in choices)}
 
     def _add_sessions(
         self, batch: _Batch, chosen: Array, lengths: Array, items: Named, pauses: Array | None = None

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from clickmine.ingest.fields import Hop, Path, parse_mapping
+from clickmine.ingest.fields import Hop, Path, parse_mapping, spelt
 from clickmine.ingest.formats import ENVELOPES, FORMATS, POSTHOG_EVENT
 from clickmine.model.sessions import MOST_SEGMENTS, OWN_LABEL
 from clickmine.model.settings import Settings
@@ -73,6 +73,11 @@ class InputSettings(Settings):
         # Events with an item field of their own may use `items` for something else, such as a cart.
         names += ["items"] * ("items" in self.model_fields_set or self.item == "item")
         return {name: text for name in names if (text := getattr(self, name))}
+
+    @property
+    def user_fields(self) -> list[str]:
+        """The choices that `user` gives."""
+        return list(map(spelt, parse_mapping(user)[0])) if (user := self.mappings.get("user")) else []
 
     @property
     def segment_fields(self) -> dict[str, str]:

@@ -28,6 +28,7 @@ _REQUIRED: dict[Role, Config] = {
     "state": {"cleanup.policy": "compact"},
     "patterns": {},
     "dead-letters": {"cleanup.policy": "delete"},
+    "matches": {"cleanup.policy": "delete"},
 }
 # Within what Confluent Cloud allows.
 _SMALL_SEGMENTS = {"max.message.bytes": str(_DEFAULT_LIMIT), "segment.bytes": str(50 << 20), "segment.ms": "14400000"}
@@ -36,6 +37,7 @@ _PREFERRED: dict[Role, Config] = {
     "state": _SMALL_SEGMENTS | {"delete.retention.ms": "3600000", "min.compaction.lag.ms": "0"},
     "patterns": {"cleanup.policy": "compact", "min.compaction.lag.ms": "86400000"},
     "dead-letters": {"retention.ms": str(30 * 86_400_000)},
+    "matches": {"retention.ms": str(7 * 86_400_000)},
 }
 _REFUSALS = (KafkaError.POLICY_VIOLATION, KafkaError.INVALID_CONFIG, KafkaError.INVALID_REQUEST)
 _COMPACTED_INPUT = metrics.MISCONFIGURED.labels("compacted_input")
@@ -98,7 +100,7 @@ def ensure_input(cluster: Cluster, topic: str) -> None:
             create(cluster, topic, _INPUT_PARTITIONS, None, {}, {})
 
 
-def prepare(cluster: Cluster, app: AppSettings, worker: WorkerSettings) -> Layout:
+def prepare(cluster: Cluster, app: AppSettings, worker: WorkerSettings, with_matches: bool = False) -> Layout:
     if own := set(worker.input) & {app.topic(role) for role in ROLES}:
         raise ClickmineError(f"the input {own.pop()} is one of the app's own topics; change --input or --app-id")
     input_limit = _DEFAULT_LIMIT
@@ -107,7 +109,7 @@ def prepare(cluster: Cluster, app: AppSettings, worker: WorkerSettings) -> Layou
         input_limit = max(input_limit, _check_input(cluster, topic))
     counts: dict[Role, int] = {}
     limits: dict[Role, int] = {}
-    for role in ROLES:
+    for role in (role for role in ROLES if with_matches or role != "matches"):
         topic = app.topic(role)
         with explained(f"describe the topic {topic}"):
             if not cluster.partition_count(topic):
@@ -155,7 +157,7 @@ def _check(topic: str, role: Role, config: Config) -> int:
                 f"{topic} has {name}={config[name]}, which would lose data; run {alter} {name}={value}"
             )
     limit = int(config.get("max.message.bytes", LEAST_RECORD_LIMIT))
-    least = LEAST_RECORD_LIMIT if role in ("shuffle", "state") else _LEAST_OUTPUT_LIMIT
+    least = LEAST_RECORD_LIMIT if role in ("shuffle", "state", "matches") else _LEAST_OUTPUT_LIMIT
     if limit < least:
         raise ClickmineError(f"{topic} takes records of only {limit:,} bytes; run {alter} max.message.bytes={least}")
     if role == "patterns" and "compact" not in config.get("cleanup.policy", "compact"):

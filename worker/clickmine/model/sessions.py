@@ -20,8 +20,10 @@ Segments = dict[str, Texts]  # by the segment's name; the text is empty where a 
 Labels = dict[str, Texts]  # the same, with these beside the segments:
 OWN_LABEL = "@"
 GIVEN_PAUSE = "@pause"  # of a click that was part of a whole session, and so has no time of its own
+SESSION_LABEL = "@session"  # a closed session's id; it and the users' are among its segments until it has been matched
 USER_LABEL = "@user"  # followed by a number, since a user may have several kinds of id
-STRAY = "@stray"  # has a value where a click has a user and no session id, and may yet join a session
+STRAY = "@stray"  # has a value where a click has a user and no session id, and so joins a session if it can
+UNSETTLED, SETTLED = "yes", "settled"  # its values, before and after that
 
 
 def crowding(name: str) -> str:

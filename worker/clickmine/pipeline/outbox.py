@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from clickmine.ingest.faults import CAUSES, Fault
 from clickmine.telemetry import metrics
 
-Role = Literal["shuffle", "state", "patterns", "dead-letters"]
+Role = Literal["shuffle", "state", "patterns", "dead-letters", "matches"]
 Headers = list[tuple[str, str | bytes | None]]
 
 ANY_PARTITION = -1

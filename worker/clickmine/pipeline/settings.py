@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pydantic import Field
 
 from clickmine.ingest.settings import Duration, InputSettings
+from clickmine.model.errors import SettingsError
 from clickmine.model.mining_settings import MiningSettings
 from clickmine.model.settings import Settings
 
@@ -17,6 +18,7 @@ class TaskSettings(Settings):
         604_800.0,
         description="After the window is made smaller, keep the larger one's sessions so long; 7d unless set.",
     )
+    matches: bool = Field(False, description="Send each session with a watched pattern, and its ids, to APP-matches.")
     max_open_sessions: int = Field(2_000_000, ge=1, description="Open sessions in one shuffle partition.")
     max_open_clicks: int = Field(
         20_000_000, ge=1, le=1_000_000_000, description="Clicks of open sessions in one shuffle partition."
@@ -33,3 +35,7 @@ class Plan:
     partitions: int = 1
     max_snapshot_bytes: int = 990_000
     max_dead_letter_bytes: int = 990_000
+
+    def __post_init__(self) -> None:
+        if self.task.matches and not self.mining.watch:
+            raise SettingsError("--matches needs a pattern to match, as --watch 'cart !checkout'")

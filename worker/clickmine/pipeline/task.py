@@ -13,6 +13,7 @@ from clickmine.pipeline.formats.shuffle import Shuffle
 from clickmine.pipeline.outbox import Outbox
 from clickmine.pipeline.publisher import Publisher
 from clickmine.pipeline.sessions.closing import close_due
+from clickmine.pipeline.sessions.matches import matched
 from clickmine.pipeline.settings import Plan
 from clickmine.pipeline.state.checkpoints import Checkpoints
 from clickmine.pipeline.state.log import StateLog
@@ -84,6 +85,7 @@ class KeyTask:
 
     def _take(self, sessions: Sessions, origins: Origins, outbox: Outbox) -> None:
         """Only where their times matter need sessions wait for the watermark."""
+        sessions = matched(sessions, self._plan, outbox)
         if self._plan.mining.rules.follow_time or self.state.arriving.batches:
             self.state.arriving.add(replace(sessions, origins=origins))
         else:

@@ -13,7 +13,7 @@ from clickmine.mining.itemsets.index import MOST_BITMAPS
 from clickmine.mining.sequences.tree import Tree
 from clickmine.model.columns import Ids, Texts
 from clickmine.model.mining_settings import MiningSettings
-from clickmine.model.sessions import STRAY, USER_LABEL, Clicks
+from clickmine.model.sessions import STRAY, UNSETTLED, USER_LABEL, Clicks
 from clickmine.pipeline.outbox import Outbox
 from clickmine.pipeline.route import Router
 from clickmine.pipeline.routing.announcer import Inputs
@@ -37,7 +37,7 @@ def _warm_up_sessions() -> None:
     records = Records([{"session": "s", "item": "a", "ts": 1}] * 2, [None] * 2, zeros + EARLIEST, [("", 0)], zeros)
     router.route(records, 0, outbox)
     router.flush(Inputs({}, 0), 0, outbox)
-    labels = {USER_LABEL: Texts.of("uu"), STRAY: Texts.of(["", "yes"])}
+    labels = {USER_LABEL: Texts.of("uu"), STRAY: Texts.of(["", UNSETTLED])}
     waiting.add(Clicks(Texts.of("kk"), Ids.of(["1", "2"]), Texts.of("ab"), zeros, zeros, zeros, zeros, labels))
     waiting.close_oldest(1)
     list(waiting.renumbered_clicks())

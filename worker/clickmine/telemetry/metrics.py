@@ -25,6 +25,7 @@ ITEM_CLICKS = Counter("clickmine_item_clicks", "Clicks on a goal or a watched it
 STATE_WRITTEN = Counter("clickmine_state_written_bytes", "Bytes written to the state topic.")
 WATCHED = Counter("clickmine_watched_sessions", "Sessions that contain a watched pattern.", ["pattern", "key"])
 WATCHED_BASE = Counter("clickmine_watched_base_sessions", "Sessions that contain its base.", ["pattern", "key"])
+MATCHES = Counter("clickmine_matches", "Records sent to the matches topic.")
 REBALANCES = Counter("clickmine_rebalances", "Assignments received from a stage's group.", ["stage"])
 ABORTS = Counter("clickmine_aborts", "Transactions aborted.", ["stage"])
 

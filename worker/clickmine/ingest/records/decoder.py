@@ -26,8 +26,8 @@ Partitions = Callable[[], list[int]]
 class Decoder:
     """Reads batches of JSON texts, Snowplow's enriched events, framed values or plain objects."""
 
-    def __init__(self, settings: InputSettings, unframe: Unframe | None = None) -> None:
-        self._mapper, self._unframe, self._enveloped = Mapper(settings), unframe, bool(settings.envelope)
+    def __init__(self, settings: InputSettings, unframe: Unframe | None = None, with_ids: bool = False) -> None:
+        self._mapper, self._unframe, self._enveloped = Mapper(settings, with_ids), unframe, bool(settings.envelope)
         self._shape = Shape(self._mapper.paths())
         self._decode = msgspec.json.Decoder(self._shape.type).decode
 

@@ -4,7 +4,17 @@ import numpy as np
 
 from clickmine.mining.vocabulary import Vocabulary
 from clickmine.model.columns import Texts, compacted
-from clickmine.model.sessions import GIVEN_PAUSE, LOST_VALUE, OWN_LABEL, STRAY, USER_LABEL, Labels, Segments
+from clickmine.model.sessions import (
+    GIVEN_PAUSE,
+    LOST_VALUE,
+    OWN_LABEL,
+    SETTLED,
+    STRAY,
+    UNSETTLED,
+    USER_LABEL,
+    Labels,
+    Segments,
+)
 from clickmine.native.jit import Array
 
 MOST_OPEN_VALUES = 100_000  # of a segment, among the open clicks of all keys
@@ -24,6 +34,11 @@ class LabelColumn:
 
     def texts(self, codes: Array) -> Texts:
         return Texts(*compacted(self.values.names, codes.astype(np.int64)))
+
+    def first_values(self, places: Array, starts: Array) -> Texts:
+        codes = np.append(self.codes[places], 0)
+        rows = np.where(codes, np.arange(len(codes)), len(places))
+        return self.texts(codes[np.minimum.reduceat(rows, starts)])
 
 
 class ClickLabels(dict[str, LabelColumn]):
@@ -54,7 +69,9 @@ class ClickLabels(dict[str, LabelColumn]):
         return {name: column.texts(column.codes[places]) for name, column in self.items()}
 
     def strays(self) -> Array:
-        return np.flatnonzero(self[STRAY].codes) if STRAY in self else np.zeros(0, np.int64)
+        if STRAY not in self or UNSETTLED not in self[STRAY].values:
+            return np.zeros(0, np.int64)
+        return np.flatnonzero(self[STRAY].codes == self[STRAY].values[UNSETTLED])
 
     def sightings(self, strays: Array) -> Array:
         """The places of the clicks with a session id that have the user of one of these."""
@@ -66,20 +83,23 @@ class ClickLabels(dict[str, LabelColumn]):
         return np.flatnonzero(found & (self[STRAY].codes == 0))
 
     def settle(self, strays: Array) -> None:
-        """They are ordinary clicks from now on, and show no later stray the way."""
-        for name, column in self.items():
-            if name == STRAY or name.startswith(USER_LABEL):
-                column.codes[strays] = 0
+        """They seek no session from now on, and still show no later stray the way."""
+        self[STRAY].codes[strays] = self[STRAY].values[SETTLED]
 
     def segments_of(self, places: Array, starts: Array) -> Segments:
         """The first value of each segment, for the sessions that start at some of these clicks."""
-        segments = {}
-        for name, column in self.items():
-            if not name.startswith(OWN_LABEL):
-                codes = np.append(column.codes[places], 0)
-                rows = np.where(codes, np.arange(len(codes)), len(places))
-                segments[name] = column.texts(codes[np.minimum.reduceat(rows, starts)])
-        return segments
+        return {
+            name: column.first_values(places, starts) for name, column in self.items() if not name.startswith(OWN_LABEL)
+        }
+
+    def users_of(self, places: Array, starts: Array) -> Labels:
+        """The last id of each kind, since a login changes it."""
+        backwards = len(places) - np.append(starts[1:], len(places))[::-1]
+        return {
+            name: column.first_values(places[::-1], backwards).take(np.arange(len(starts))[::-1])
+            for name, column in self.items()
+            if name.startswith(USER_LABEL)
+        }
 
     def with_given_pauses(self, places: Array, pauses: Array) -> Array:
         if not (column := self.get(GIVEN_PAUSE)):

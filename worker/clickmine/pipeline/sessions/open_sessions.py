@@ -9,7 +9,7 @@ import numpy as np
 
 from clickmine.mining.vocabulary import Vocabulary
 from clickmine.model.columns import Ids, Texts, compacted
-from clickmine.model.sessions import MAX_SESSION_CLICKS, Clicks, Sessions
+from clickmine.model.sessions import MAX_SESSION_CLICKS, SESSION_LABEL, Clicks, Sessions
 from clickmine.native.byte_strings import SPARE
 from clickmine.native.jit import Array, with_room, zeroed
 from clickmine.pipeline.sessions import click_lists
@@ -38,8 +38,8 @@ class OpenSessions:
     Clicks have serial numbers in the order in which they were added, by which the journal names them.
     """
 
-    def __init__(self, gap: int, on_join: OnJoin | None = None) -> None:
-        self._limits, self._on_join = Limits(gap, MAX_SESSION_CLICKS), on_join
+    def __init__(self, gap: int, on_join: OnJoin | None = None, with_ids: bool = False) -> None:
+        self._limits, self._on_join, self._with_ids = Limits(gap, MAX_SESSION_CLICKS), on_join, with_ids
         self._keys, self._items = Vocabulary(), Vocabulary()
         self._labels = ClickLabels()
         self._lists = Lists(np.zeros(1, CLICK), np.zeros(0, np.int64), zeroed(POOL))
@@ -172,7 +172,10 @@ class OpenSessions:
             places = out.places.take(clicks)
             sessions.segments = self._labels.segments_of(places, sessions.starts)
             sessions.pauses = self._labels.with_given_pauses(places, out.pauses.take(clicks))
+            sessions.segments |= self._labels.users_of(places, sessions.starts) if self._with_ids else {}
             self._labels.forget(places)
+        if self._with_ids:  # a slot that was released has its id until more clicks are added
+            sessions.segments[SESSION_LABEL] = Texts.of(self._ids_of(self._table.slots.take(closed["slot"])).values())
         if "" in items.names:
             sessions = sessions.with_clicks(items.codes != items.names.index(""))
         return Closed(sessions, out.serials[: len(clicks)], int(closed["too_long"].sum()))

@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from clickmine.model.sessions import USER_LABEL, Clicks
+import numpy as np
+
+from clickmine.model.sessions import STRAY, USER_LABEL, Clicks
 
 
 class _Click(NamedTuple):
@@ -38,6 +40,9 @@ class _Run:
 
 def _listed(clicks: Clicks, are_strays: bool) -> list[_Click]:
     ids = {name: clicks.labels[name].values().tolist() for name in sorted(clicks.labels) if name.startswith(USER_LABEL)}
+    if not are_strays:  # one that has joined a session shows no other the way
+        joined = clicks.labels[STRAY].values() != ""
+        ids = {kind: np.where(joined, "", np.array(values, object)).tolist() for kind, values in ids.items()}
     columns = clicks.arrivals.tolist(), clicks.times.tolist(), clicks.sessions.encoded(), clicks.keys.values().tolist()
     return [
         _Click(arrival, time, are_strays, session, key, [(kind, ids[kind][row]) for kind in ids if ids[kind][row]], row)

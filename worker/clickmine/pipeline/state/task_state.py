@@ -19,7 +19,7 @@ _LEAST_PIECE = 1 << 17  # clicks
 
 class TaskState:
     def __init__(self, plan: Plan, budget: SearchBudget) -> None:
-        self.open, self.arriving = OpenSessions(plan.input.gap), Arriving()
+        self.open, self.arriving = OpenSessions(plan.input.gap, with_ids=plan.task.matches), Arriving()
         self.clocks = Clocks()
         self.extents = Extents(plan)
         self.windows = Windows(plan.mining, budget, self.extents.earlier)
