@@ -81,3 +81,17 @@ def test_wrong_times_or_segments_are_refused_and_nothing_is_added(given, cause):
     with pytest.raises((TypeError, ValueError), match=cause):
         miner.extend([["a"], ["b"]], **given)
     assert held(miner) == ([], {})
+
+
+def test_pauses_are_kept_to_the_second():
+    miner = Miner()
+    miner.extend([["a", "b", "c", "d"], [], ["a"]], pauses=[np.array([0, 0.6, 0.6, 95]), [], None])
+    assert miner.window.columns().pauses.tolist() == [0, 1, 0, 95, -1]
+
+
+@pytest.mark.parametrize("wrong", [[0], [1, 2], [0, -1], [0, float("nan")], [0, "1"], 7, "01"])
+def test_wrong_pauses_add_nothing(wrong):
+    miner = Miner()
+    with pytest.raises(ValueError, match=r"pauses\[1\] must have the seconds"):
+        miner.extend([["a"], ["a", "b"]], pauses=[[0], wrong])
+    assert miner.window.end == 0

@@ -1,6 +1,8 @@
 """What a program passes to the library, checked and turned into columns."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import accumulate, pairwise
+from numbers import Real
 from operator import countOf
 from typing import Any
 
@@ -9,7 +11,7 @@ import numpy as np
 from clickmine.ingest.times import TimeReader
 from clickmine.mining.vocabulary import Vocabulary
 from clickmine.model.columns import Texts
-from clickmine.model.sessions import LONGEST_VALUE, MOST_SEGMENTS, NO_TIME, Segments
+from clickmine.model.sessions import LONGEST_PAUSE, LONGEST_VALUE, MOST_SEGMENTS, NO_PAUSE, NO_TIME, Segments
 from clickmine.native.jit import Array
 
 _COUNTERS_END = 10**14  # microseconds; no epoch time is read as earlier, which is in 1973
@@ -69,6 +71,21 @@ def session_times(times: Any, sessions: int, after: int) -> Array:
         rows = [row for row, value in enumerate(values) if isinstance(value, int | float) and value < 1e11]
         column[rows] = [round(values[row] * 1000) for row in rows]
     return column
+
+
+def session_pauses(pauses: Any, batch: list[Any]) -> Array:
+    """For each click, in whole seconds. Rounding doesn't add up along a session."""
+    column: list[int] = []
+    for row, (own, session) in enumerate(zip(_one_each("pauses", pauses, len(batch), "[0, 95]"), batch, strict=True)):
+        if own is None or not session:
+            column += [NO_PAUSE] * len(session)
+            continue
+        seconds = list(own) if isinstance(own, Iterable) else []
+        are_seconds = all(isinstance(one, Real) and 0 <= float(one) < LONGEST_PAUSE for one in seconds)
+        if len(seconds) != len(session) or not are_seconds or seconds[0]:
+            raise ValueError(f"pauses[{row}] must have the seconds before each click, the first 0, not {own!r:.80}")
+        column += [later - earlier for earlier, later in pairwise(map(round, accumulate(seconds, initial=0)))]
+    return np.array(column, np.int64)
 
 
 def _segment_text(value: Any, row: int, name: str) -> str:

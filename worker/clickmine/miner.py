@@ -55,12 +55,14 @@ class Miner:
         sessions: Iterable[Sequence[str]],
         times: Iterable[Any] | None = None,
         segments: Iterable[Mapping[str, Any] | None] | None = None,
+        pauses: Iterable[Sequence[float] | None] | None = None,
     ) -> list[Snapshot]:
         """Add sessions, oldest first; return the snapshot of each step that they complete.
 
         `times` says when each ended, in epoch milliseconds or seconds, or as a datetime; no zone means UTC. A time
         never goes back: one that is earlier than the one before it, or missing, counts as that one.
-        `segments` has a dict for each, as {"device": "mobile"}.
+        `segments` has a dict for each, as {"device": "mobile"}. `pauses` has the seconds before each of its clicks, as
+        [0, 95], or None; funnels take their times from them.
 
         Empty sessions are skipped. Adds nothing if it raises TypeError or ValueError.
         """
@@ -71,7 +73,8 @@ class Miner:
         if len(lengths) and self.lacks_times(NO_TIME if times is None else np.ravel(ended)[0]):
             raise ValueError("a window of time, or max_age, needs each session's time; pass times=[...]")
         values = {} if segments is None else arguments.session_segments(segments, len(batch), window.segments)
-        window.append(ids, lengths, ended, {name: column.take(kept) for name, column in values.items()})
+        seconds = None if pauses is None else arguments.session_pauses(pauses, batch)
+        window.append(ids, lengths, ended, {name: column.take(kept) for name, column in values.items()}, seconds)
         return list(iter(self.advance, None))
 
     def lacks_times(self, first_time: int) -> bool:
