@@ -23,3 +23,9 @@ def test_a_servers_purchase_joins_its_visit_and_query_chooses_by_segment(new_app
     flags = ["--json", "--pattern", '"Order Completed"', "--where", "locale=en-GB"]
     (found,) = lines_of(clickmine("query", "all", *where(app), *flags))
     assert (found["window"]["sessions"], found["count"]) == (2, 2)
+    compared = lines_of(clickmine("query", "all", *where(app), "--json", "--compare", "locale=en-GB"))[0]
+    assert (compared["first"]["sessions"], compared["second"]["sessions"]) == (2, 1)
+    assert lines_of(clickmine("query", "all", *where(app), "--json", "--around", "Order Completed"))[0]["count"] == 3
+    done = clickmine("query", "all", *where(app), "--json", "--sessions", '"Order Completed"')
+    assert [(one["number"], "session" in one) for one in lines_of(done)] == [(1, False), (2, False), (3, False)]
+    assert "without their ids" in done.stderr

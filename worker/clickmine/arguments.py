@@ -88,7 +88,7 @@ def session_pauses(pauses: Any, batch: list[Any]) -> Array:
     return np.array(column, np.int64)
 
 
-def _segment_text(value: Any, row: int, name: str) -> str:
+def segment_text(value: Any, row: int, name: str) -> str:
     if isinstance(value, str):
         return value.strip()[:LONGEST_VALUE].rstrip()
     if isinstance(value, list | tuple | set | dict | bytes | np.ndarray):
@@ -97,7 +97,7 @@ def _segment_text(value: Any, row: int, name: str) -> str:
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     text = "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
-    return _segment_text(text, row, name)
+    return segment_text(text, row, name)
 
 
 def session_segments(segments: Any, sessions: int, known: Iterable[str]) -> Segments:
@@ -116,6 +116,5 @@ def session_segments(segments: Any, sessions: int, known: Iterable[str]) -> Segm
     if len(every := sorted({*names, *known})) > MOST_SEGMENTS:
         raise ValueError(f"there may be {MOST_SEGMENTS} segments, and these are {len(every):,}: {every!r:.200}")
     return {
-        name: Texts.of([_segment_text(row.get(name), number, name) for number, row in enumerate(rows)])
-        for name in names
+        name: Texts.of([segment_text(row.get(name), number, name) for number, row in enumerate(rows)]) for name in names
     }

@@ -15,10 +15,10 @@ from clickmine.analysis.sections import read_snapshot
 from clickmine.analysis.watched import Watched
 from clickmine.cli.options import Given
 from clickmine.cli.terminal import out, print_json, report, tell
+from clickmine.explore.listing import clicks_in_short
+from clickmine.explore.run import NO_GOAL
 from clickmine.miner import Miner
 from clickmine.model.errors import SettingsError
-from clickmine.model.pattern import Step
-from clickmine.model.pattern_syntax import spell
 from clickmine.model.snapshot.snapshot import Snapshot
 from clickmine.model.text import printable
 from clickmine.report.spreadsheet import write_csv
@@ -40,7 +40,7 @@ Conditions = Annotated[
 ]
 
 _FEW_PATTERNS = 5
-_EXAMPLES, _EXAMPLE_CLICKS = 5, 40
+_EXAMPLES = 5
 
 
 def counting(pattern: str | None) -> Given:
@@ -74,19 +74,11 @@ def check_one_form(as_json: bool, as_csv: bool) -> None:
 
 def _print_csv(snapshots: Iterable[Snapshot]) -> None:
     write_csv(snapshots, text := io.StringIO())
+    print_csv(text)
+
+
+def print_csv(text: io.StringIO) -> None:
     sys.stdout.buffer.write(text.getvalue().encode("utf-8-sig"))  # the mark tells Excel the encoding
-
-
-def warn_of_recent(snapshots: Sequence[Snapshot], given: Given) -> None:
-    if "recent" in given and (
-        warning := snapshots[0].settings.cut_of_recent(min(one.window.sessions for one in snapshots))
-    ):
-        tell(f"warning: {warning}")
-
-
-def warn_of_segments(snapshots: Sequence[Snapshot]) -> None:
-    for warning in sorted({warning for one in snapshots for warning in one.window.warnings()}):
-        tell(f"warning: {warning}")
 
 
 def present(snapshots: Sequence[Snapshot | bytes], as_json: bool, as_csv: bool, top: int, order: Order) -> None:
@@ -100,7 +92,7 @@ def present(snapshots: Sequence[Snapshot | bytes], as_json: bool, as_csv: bool, 
     for one in () if as_csv else found:
         out.print(report(one, top))
     if found[0].settings.findings and not found[0].settings.all_goals:
-        tell("No goal is set, so there is no funnel and no driver. Name one with --goals ITEM.")
+        tell(NO_GOAL)
     _advise(found)
 
 
@@ -136,5 +128,4 @@ def _present_count(miner: Miner, snapshot: Snapshot, as_json: bool) -> None:
         out.print(snapshot.caption(), style="bold")
         out.print(printable(watched.sentence(row, snapshot)) + "\n\nThe newest that contain it:" * bool(examples))
         for session in examples:
-            more = f" … ({len(session):,} clicks)" * (len(session) > _EXAMPLE_CLICKS)
-            out.print("  " + printable(spell(list(map(Step, session[:_EXAMPLE_CLICKS])))) + more)
+            out.print("  " + clicks_in_short(session))

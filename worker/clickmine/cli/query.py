@@ -6,15 +6,16 @@ import msgspec
 import typer
 
 from clickmine.cli import present as how
+from clickmine.cli import questions
 from clickmine.cli.options import Given
 from clickmine.cli.terminal import tell
+from clickmine.explore.run import warnings_of
 from clickmine.kafka.cluster import Cluster
 from clickmine.kafka.lookup import Lookup, committed_miner
 from clickmine.kafka.settings import AppSettings, ClusterSettings
 from clickmine.model.mining_settings import MiningSettings, is_duration
 from clickmine.model.snapshot.snapshot import Heading
 from clickmine.pipeline.where import Where
-from clickmine.pipeline.windows import never_seen
 
 
 def _inherited(workers: Given, given: Given) -> Given:
@@ -38,20 +39,23 @@ def query(
     sort: how.Sort = how.Order.score,
     pattern: how.OnePattern = None,
     where: how.Conditions = None,
+    compare: questions.Groups = None,
+    around: questions.Item = None,
+    sessions: questions.Pattern = None,
 ) -> None:
     """Mine a key's committed window now. Settings that you don't give are those of its latest snapshot."""
     how.check_one_form(as_json, as_csv)
+    question = questions.Question(compare, around, sessions, pattern)
     chosen, cluster, given = Where(where), Cluster(connection), mining | how.counting(pattern)
     if latest := Lookup.of_snapshots(cluster, app).latest_of(key):
         given = _inherited(msgspec.json.decode(Heading.from_json(latest).settings), given) | given
     miner = committed_miner(cluster, app, key, MiningSettings.of(**given))
     miner = chosen.miner_of(miner) if chosen else miner
-    for line in chosen.outcome():
+    for line in (*chosen.outcome(), *warnings_of([miner], mining)):
         tell(line)
-    for warning in never_seen([miner]).values():
-        tell(f"warning: {warning}")
-    how.warn_of_recent([snapshot := miner.snapshot()], mining)
-    how.warn_of_segments([snapshot])
+    if question:
+        return questions.present(question.answers([miner], None), as_json, as_csv, top)
+    snapshot = miner.snapshot()
     if pattern is None:
         return how.present([snapshot], as_json, as_csv, top, sort)
     how.present_counts({miner: snapshot}, as_json, as_csv)

@@ -12,7 +12,7 @@ from rich.progress import Progress
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from clickmine.ingest.faults import SKIPS
+from clickmine.ingest.faults import skip_notes
 from clickmine.ingest.files.click_file import ClickFile
 from clickmine.model.snapshot.snapshot import Snapshot
 from clickmine.model.snapshot.tables import Table
@@ -30,8 +30,8 @@ def tell(message: str) -> None:
 
 
 def tell_skipped(skipped: Counter[str]) -> None:
-    for cause, count in skipped.items():
-        tell(f"Skipped {count:,}: {SKIPS[cause]}.")
+    for line in skip_notes(skipped):
+        tell(line)
 
 
 def print_json(line: bytes) -> None:

@@ -1,6 +1,7 @@
 """Why a row is not mined."""
 
 import re
+from collections import Counter
 from typing import NamedTuple
 
 CAUSES = ("undecodable", "missing_field", "bad_value", "too_large", "too_many_keys")
@@ -26,6 +27,10 @@ class Fault(NamedTuple):
     cause: str
     detail: str = ""
     setting: str = ""  # that may mend it
+
+
+def skip_notes(skipped: Counter[str]) -> list[str]:
+    return [f"Skipped {count:,}: {SKIPS[cause]}." for cause, count in skipped.items()]
 
 
 def explain(fault: Fault) -> str:

@@ -44,6 +44,7 @@ class Mapped(NamedTuple):
     session_rows: Array
     faults: dict[int, Fault]
     skipped: Counter[str]  # by a cause of SKIPS
+    rows: Rows
 
 
 class _Identities(NamedTuple):
@@ -58,7 +59,7 @@ class _Batch:
 
     def __init__(self, rows: Rows, keys: Texts, times: Array, segments: Segments) -> None:
         self.rows, self.keys, self.times, self.segments = rows, keys, times, segments
-        self.mapped = Mapped(None, NO_ROWS, None, NO_ROWS, rows.faults, Counter())
+        self.mapped = Mapped(None, NO_ROWS, None, NO_ROWS, rows.faults, Counter(), rows)
 
     def finished(self) -> Mapped:
         faults, skipped = self.mapped.faults, self.mapped.skipped

@@ -180,6 +180,11 @@ class Field:
         return orders
 
 
+def readable_id(spelt: str) -> str:
+    """Its parts joined by colons, and without the marks of fallbacks."""
+    return spelt.replace(_FALLBACK_MARK, "").replace(_PART_MARK, ":")
+
+
 def _joined(parts: list[Named]) -> Named:
     whole, *others = parts
     for part in others:

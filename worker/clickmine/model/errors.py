@@ -12,6 +12,10 @@ class SettingsError(ClickmineError, ValueError):
     """A setting is unknown, out of range, or at odds with another."""
 
 
+class NoSessions(ClickmineError, ValueError):
+    """A window has none of the sessions that a question is about."""
+
+
 def did_you_mean(name: str, known: Iterable[str]) -> str:
     """A hint to append to a message, or nothing."""
     by_folded = {other.casefold(): other for other in known}

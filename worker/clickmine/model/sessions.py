@@ -1,6 +1,6 @@
 """Batches of clicks and of sessions, in columns. Times are microseconds since the epoch."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
@@ -15,6 +15,7 @@ NO_PAUSE, LONGEST_PAUSE = -1, (1 << 31) - 1
 MAX_SESSION_CLICKS = 100_000
 MOST_SEGMENTS, MOST_VALUES, LONGEST_VALUE = 8, 1000, 100
 LOST_VALUE = "\x1d"  # stands for a value of a segment that had too many; no real one is this, since it is padding
+WHOLE_SESSION_MARK = "\x1d"  # no id of a file's starts with it, for the same reason
 
 Segments = dict[str, Texts]  # by the segment's name; the text is empty where a row has no value
 Labels = dict[str, Texts]  # the same, with these beside the segments:
@@ -24,6 +25,22 @@ SESSION_LABEL = "@session"  # a closed session's id; it and the users' are among
 USER_LABEL = "@user"  # followed by a number, since a user may have several kinds of id
 STRAY = "@stray"  # has a value where a click has a user and no session id, and so joins a session if it can
 UNSETTLED, SETTLED = "yes", "settled"  # its values, before and after that
+
+
+def whole_session_ids(numbers: Iterable[int], prefix: str = WHOLE_SESSION_MARK) -> Ids:
+    """They sort as the numbers do."""
+    return Ids.of([f"{prefix}{number:012}" for number in numbers])
+
+
+@dataclass(slots=True)
+class Trace:
+    """What leads from sessions back to their source."""
+
+    ids: Ids
+    times: Array  # by click
+
+    def take(self, rows: Array, clicks: Array) -> "Trace":
+        return Trace(self.ids.take(rows), self.times[clicks])
 
 
 def crowding(name: str) -> str:
@@ -110,6 +127,7 @@ class Sessions:
     segments: Segments = field(default_factory=dict)
     pauses: Array | None = None  # by click: whole seconds since the one before it, 0 for a first click, or NO_PAUSE
     origins: Origins | None = None  # until they are queued for their windows
+    trace: Trace | None = None  # only where a file's reader asks for it
 
     @classmethod
     def joined(cls, parts: list["Sessions"]) -> "Sessions":
@@ -146,7 +164,8 @@ class Sessions:
         segments, pauses = _taken(self.segments, rows), None if self.pauses is None else self.pauses[clicks]
         origins = Origins(*(column[rows] for column in self.origins)) if self.origins else None
         keys, items = self.keys.take(rows), self.items.take(clicks)
-        return Sessions(keys, lengths, items, self.times[rows], segments, pauses, origins)
+        trace = self.trace.take(rows, clicks) if self.trace else None
+        return Sessions(keys, lengths, items, self.times[rows], segments, pauses, origins, trace)
 
     def split(self, shares: list[Array]) -> Iterator["Sessions"]:
         return map(self.take, shares)
@@ -167,6 +186,7 @@ class Sessions:
         rows = np.flatnonzero(lengths)
         keys, segments = self.keys.take(rows), _taken(self.segments, rows)
         sessions = Sessions(keys, lengths[rows], self.items.take(places), self.times[rows], segments)
+        sessions.trace = self.trace.take(rows, places) if self.trace else None
         if self.pauses is not None:
             pauses = np.diff(self.pauses.cumsum(dtype=np.int64)[places], prepend=0).clip(max=LONGEST_PAUSE)
             pauses[np.diff((self.pauses == NO_PAUSE).cumsum()[places], prepend=0) > 0] = NO_PAUSE

@@ -9,19 +9,27 @@ import numpy as np
 
 from clickmine.ingest.files.click_file import ClickFile
 from clickmine.model.columns import Ids, Texts, lengths_of
-from clickmine.model.sessions import GIVEN_PAUSE, NO_PAUSE, NO_TIME, Clicks, Sessions
+from clickmine.model.sessions import (
+    GIVEN_PAUSE,
+    NO_PAUSE,
+    NO_TIME,
+    WHOLE_SESSION_MARK,
+    Clicks,
+    Sessions,
+    whole_session_ids,
+)
 from clickmine.native.jit import Array
 from clickmine.pipeline.sessions.open_sessions import OnJoin, OpenSessions
 from clickmine.pipeline.sorting import ClickSorter
 
-_WHOLE_SESSION_MARK = "\x1d"  # no id of a file's starts with it, since it counts as padding
 _NO_GAP = 1 << 60
 
 
 def as_clicks(sessions: Sessions, prefix: str, first_number: int) -> Clicks:
     """Whole sessions, each under an id of its own. The ids sort as the sessions stand."""
     owners = np.repeat(np.arange(len(sessions)), sessions.lengths)
-    ids = Ids.of([f"{prefix}{number:012}" for number in range(first_number, first_number + len(sessions))])
+    numbers = range(first_number, first_number + len(sessions))
+    ids = sessions.trace.ids if sessions.trace else whole_session_ids(numbers, prefix)
     keys, times, zeros = (
         Texts(sessions.keys.names, sessions.keys.codes[owners]),
         sessions.times[owners],
@@ -33,7 +41,7 @@ def as_clicks(sessions: Sessions, prefix: str, first_number: int) -> Clicks:
     return Clicks(keys, ids.take(owners), sessions.items, times, times, zeros, zeros, labels)
 
 
-def in_time_order(file: ClickFile, prefix: str = _WHOLE_SESSION_MARK) -> Iterator[Sessions | Clicks]:
+def in_time_order(file: ClickFile, prefix: str = WHOLE_SESSION_MARK) -> Iterator[Sessions | Clicks]:
     """What has no time as it stands, then the rest as clicks by time. An untimed click's arrival is its place."""
     with ExitStack() as stack:
         sorter, timed_sessions, untimed_clicks = ClickSorter(stack), 0, 0
@@ -70,13 +78,14 @@ def with_visitors_joined(file: ClickFile, prefix: str) -> Iterator[Sessions | Cl
         yield batch
 
 
-def sessions_of(file: ClickFile) -> Iterator[Sessions]:
-    for sessions in filter(None, _sessions(file)):
+def sessions_of(file: ClickFile, traced: bool = False) -> Iterator[Sessions]:
+    for sessions in filter(None, _sessions(file, traced=traced)):
         yield sessions.without_repeats() if file.settings.collapse_repeats else sessions
 
 
-def _sessions(file: ClickFile, on_join: OnJoin | None = None) -> Iterator[Sessions]:
+def _sessions(file: ClickFile, on_join: OnJoin | None = None, traced: bool = False) -> Iterator[Sessions]:
     timed, untimed = OpenSessions(file.settings.gap, on_join), OpenSessions(_NO_GAP)
+    timed.traces = untimed.traces = traced
     for batch in in_time_order(file):
         if isinstance(batch, Sessions):
             yield batch

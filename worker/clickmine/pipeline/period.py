@@ -10,6 +10,7 @@ from clickmine.model.durations import seconds_of
 from clickmine.model.errors import ClickmineError, SettingsError
 from clickmine.model.sessions import NO_TIME, Sessions
 from clickmine.model.text import date_of
+from clickmine.native.jit import Array
 
 _LATEST = -NO_TIME - 1
 
@@ -28,9 +29,9 @@ def _moment(flag: str, text: str) -> int:
 class Period:
     """From `since`, and before `until`. Either may be a duration, which counts back from now."""
 
-    def __init__(self, since: str | None, until: str | None) -> None:
-        self._first = _moment("--since", since) if since else NO_TIME
-        self._end = _moment("--until", until) if until else _LATEST
+    def __init__(self, since: str | None, until: str | None, flags: tuple[str, str] = ("--since", "--until")) -> None:
+        self._first = _moment(flags[0], since) if since else NO_TIME
+        self._end = _moment(flags[1], until) if until else _LATEST
         self._oldest, self._newest = _LATEST, NO_TIME
 
     def of(self, sessions: Sessions) -> Sessions:
@@ -38,8 +39,11 @@ class Period:
             return sessions
         if (sessions.times == NO_TIME).any():
             raise ClickmineError("--since and --until need times, and the file has sessions without; set --time")
-        self._oldest, self._newest = min(self._oldest, sessions.times.min()), max(self._newest, sessions.times.max())
-        return sessions.take(np.flatnonzero((sessions.times >= self._first) & (sessions.times < self._end)))
+        return sessions.take(np.flatnonzero(self.holds(sessions.times)))
+
+    def holds(self, times: Array) -> Array:
+        self._oldest, self._newest = min(self._oldest, times.min()), max(self._newest, times.max())
+        return (times >= self._first) & (times < self._end)
 
     def why_none(self) -> str:
         """The end of a sentence that says that there are no sessions."""

@@ -9,7 +9,7 @@ import duckdb
 import numpy as np
 import pyarrow as pa
 
-from clickmine.ingest.files.arrow_rows import array_of, ids_of, numbers_of
+from clickmine.ingest.files.arrow_rows import array_of, ids_of, numbers_of, text_array
 from clickmine.model.columns import Ids, Texts
 from clickmine.model.errors import ClickmineError
 from clickmine.model.sessions import Clicks
@@ -17,13 +17,8 @@ from clickmine.model.sessions import Clicks
 MEMORY_LIMIT = "1GB"
 
 
-def _text_array(ids: Ids) -> Any:
-    buffers = [None, pa.py_buffer(np.r_[0, ids.lengths.cumsum()]), pa.py_buffer(ids.text)]
-    return pa.Array.from_buffers(pa.large_string(), len(ids), buffers)
-
-
 def _dictionary_array(texts: Texts) -> Any:
-    return pa.DictionaryArray.from_arrays(array_of(texts.codes), _text_array(Ids.of(texts.names)))
+    return pa.DictionaryArray.from_arrays(array_of(texts.codes), text_array(Ids.of(texts.names)))
 
 
 def _texts(array: Any) -> Texts:
@@ -42,7 +37,7 @@ class Spill:
     def add(self, clicks: Clicks) -> None:
         columns = {
             "key": _dictionary_array(clicks.keys),
-            "session": _text_array(clicks.sessions),
+            "session": text_array(clicks.sessions),
             "item": _dictionary_array(clicks.items),
             "time": array_of(clicks.times),
             "own": array_of(clicks.orders),

@@ -1,29 +1,41 @@
 """Choosing sessions by their segments' values."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 import numpy as np
 
+from clickmine.arguments import segment_text
 from clickmine.ingest.settings import InputSettings
 from clickmine.miner import Miner
 from clickmine.model.columns import Texts
-from clickmine.model.errors import ClickmineError, SettingsError, did_you_mean
+from clickmine.model.errors import ClickmineError, NoSessions, SettingsError, did_you_mean
 from clickmine.model.sessions import LONGEST_VALUE, LOST_VALUE, MOST_VALUES, Sessions, crowding
+from clickmine.native.jit import Array
 from clickmine.pipeline.windows import SearchBudget, Windows, sessions_in
 
 _LISTED = 10
 
 
+def conditions_of(given: Any) -> list[str]:
+    """From one, a list of them, or a dict that has a value or a list of values for each segment."""
+    if not isinstance(given, Mapping):
+        return [given] if isinstance(given, str) else list(given)
+    lists = {name: own if isinstance(own, list | tuple | set) else [own] for name, own in given.items()}
+    return [f"{name}={segment_text(value, 0, name)}" for name, values in lists.items() for value in values]
+
+
 class Where:
     """A session must have one of the values given for each segment. An empty value stands for none."""
 
-    def __init__(self, conditions: Iterable[str] | None) -> None:
+    def __init__(self, conditions: Iterable[str] | None, flag: str = "--where") -> None:
+        self._flag = flag
         self._wanted: dict[str, list[str]] = defaultdict(list)
         for condition in conditions or ():
             name, sign, value = (part.strip() for part in condition.partition("="))
             if not name or not sign or name[-1] in "!<>" or value.startswith("="):
-                raise SettingsError(f"--where takes SEGMENT=VALUE, as device=mobile, and not {condition!r}")
+                raise SettingsError(f"{flag} takes SEGMENT=VALUE, as device=mobile, and not {condition!r}")
             self._wanted[name].append(value[:LONGEST_VALUE].rstrip())
         self._met: dict[str, Counter[str]] = {name: Counter() for name in self._wanted}
         self._offered = self._chosen = 0
@@ -42,40 +54,48 @@ class Where:
         return settings.model_copy(update={"segments": segments})
 
     def of(self, sessions: Sessions) -> Sessions:
-        if not self:
-            return sessions
+        return sessions.take(np.flatnonzero(self.holds(sessions))) if self else sessions
+
+    def holds(self, sessions: Sessions) -> Array:
         chosen = np.ones(len(sessions), bool)
         for name, wanted in self._wanted.items():
             values, met = sessions.segments.get(name) or Texts.blank(len(sessions)), self._met[name]
             for value, count in zip(values.names, np.bincount(values.codes).tolist(), strict=False):
                 if value == LOST_VALUE and count:
-                    raise ClickmineError(f"--where: {crowding(name)}")
+                    raise ClickmineError(f"{self._flag}: {crowding(name)}")
                 if value and count and (len(met) < MOST_VALUES or value in met or value in wanted):
                     met[value] += count
             chosen &= np.array([value in wanted for value in values.names], bool).take(values.codes)
         self._offered, self._chosen = self._offered + len(sessions), self._chosen + int(chosen.sum())
-        return sessions.take(np.flatnonzero(chosen))
+        return chosen
+
+    def sessions_of(self, whole: Miner) -> Sessions:
+        """All of its window. Raises ClickmineError unless they have the segments."""
+        for name in self._wanted.keys() & whole.window.crowded_segments():
+            raise ClickmineError(f"{self._flag}: {crowding(name)}")
+        sessions = sessions_in(whole, whole.window.span)
+        for name in self._wanted.keys() - sessions.segments.keys():
+            hint = did_you_mean(name, sessions.segments) or "; sessions keep only those that --segments names"
+            raise NoSessions(f"no session of {whole.key!r} has a value for the segment {name!r}{hint}")
+        return sessions
 
     def miner_of(self, whole: Miner) -> Miner:
         """Another, whose window is the chosen part of this one's."""
-        for name in self._wanted.keys() & whole.window.crowded_segments():
-            raise ClickmineError(f"--where: {crowding(name)}")
-        sessions, windows = sessions_in(whole, whole.window.span), Windows(whole.settings, SearchBudget())
-        for name in self._wanted.keys() - sessions.segments.keys():
-            hint = did_you_mean(name, sessions.segments) or "; the workers keep those that --segments names"
-            raise ClickmineError(f"no session of {whole.key!r} has a value for the segment {name!r}{hint}")
-        windows.queue(self.of(sessions))
+        windows = Windows(whole.settings, SearchBudget())
+        windows.queue(self.of(self.sessions_of(whole)))
         miner = windows.miner(whole.key)
         miner.skip_to(miner.window.end, whole.window.until)
         return miner
 
     def outcome(self) -> list[str]:
         """How many were chosen, and which values never came. Raises ClickmineError if that left none."""
-        unmet = [self._unmet(name, one) for name, values in self._wanted.items() for one in values]
         if self._offered and not self._chosen:
-            raise ClickmineError(next(filter(None, unmet), f"no session has {self}"))
+            raise ClickmineError(next(iter(self.unmet()), f"no session has {self}"))
         counted = f"{self._chosen:,} of {self._offered:,} sessions have {self}."
-        return [*(f"warning: {text}" for text in unmet if text), counted] if self._offered else []
+        return [*(f"warning: {text}" for text in self.unmet()), counted] if self._offered else []
+
+    def unmet(self) -> list[str]:
+        return [text for name, values in self._wanted.items() for one in values if (text := self._unmet(name, one))]
 
     def _unmet(self, name: str, value: str) -> str | None:
         if not value or value in (met := self._met[name]):

@@ -19,9 +19,9 @@ from clickmine.native.jit import Array
 _NAMES_COMPARED = 20_000
 
 
-def never_seen(miners: list[Miner]) -> dict[str, str]:
-    """A warning for each item that the settings name, and that none of these windows holds."""
-    named = {item for miner in miners for item in miner.settings.named_items(miner.key)}
+def never_seen(miners: list[Miner], items: set[str] | None = None) -> dict[str, str]:
+    """A warning for each of some items, or of those that the settings name, that none of these windows holds."""
+    named = items or {item for miner in miners for item in miner.settings.named_items(miner.key)}
     seen: set[str] = set()
     for held in (miner.window.columns() for miner in miners if named):
         seen.update(map(held.names.__getitem__, np.flatnonzero(np.bincount(held.items)).tolist()))

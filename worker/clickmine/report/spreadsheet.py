@@ -3,7 +3,7 @@
 import csv
 import re
 from collections.abc import Iterable
-from typing import IO
+from typing import IO, Any
 
 from clickmine.analysis.sections import SECTIONS
 from clickmine.model.pattern import Step, Steps
@@ -11,7 +11,7 @@ from clickmine.model.pattern_syntax import spell
 from clickmine.model.snapshot.snapshot import Snapshot
 from clickmine.model.text import printable
 
-_PROSE = ("text", "segment")
+_PROSE = ("text", "segment", "first", "second")
 _TEXT = re.compile(r"(?!(true|false)$|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\w*\W*\d)([^\W\d]|['!/])", re.I)
 
 
@@ -24,6 +24,8 @@ def _as_text(steps: Steps) -> str:
 
 
 def _cell(name: str, value: object) -> object:
+    if isinstance(value, list):
+        return _as_text(tuple(map(Step, value))) if value else None
     if isinstance(value, dict):
         value = ", ".join(map("=".join, value.items()))
     if not value or not isinstance(value, str):
@@ -31,6 +33,12 @@ def _cell(name: str, value: object) -> object:
     if name in _PROSE:
         return printable(value if _TEXT.match(value) else f"'{value}")
     return _as_text((Step(value),))
+
+
+def write_records(columns: list[str], records: Iterable[dict[str, Any]], out: IO[str]) -> None:
+    writer = csv.writer(out)
+    writer.writerow([_cell("text", name) for name in columns])
+    writer.writerows([_cell(name, record.get(name)) for name in columns] for record in records)
 
 
 def write_csv(snapshots: Iterable[Snapshot], out: IO[str]) -> None:

@@ -1,6 +1,6 @@
 """Columns of Arrow as rows for the mapping. Values stay in their columns, and each distinct one is looked at once."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from clickmine.ingest.fields import Hop, Match, Path, folded, is_constant, spelt
+from clickmine.ingest.fields import Hop, Match, Path, folded, is_constant, quoted, spelt
 from clickmine.ingest.mapper import Mapper
 from clickmine.ingest.records.shape import Shape, ShapedRows
 from clickmine.ingest.rows import NO_ROWS, AsText, Named, Rows, as_ids, named_by_codes
@@ -71,6 +71,11 @@ def array_of(numbers: Array, valid: Array | None = None) -> Any:
     return pa.Array.from_buffers(pa.from_numpy_dtype(numbers.dtype), len(numbers), [bitmap, pa.py_buffer(numbers)])
 
 
+def text_array(ids: Ids) -> Any:
+    buffers = [None, pa.py_buffer(np.r_[0, ids.lengths.cumsum()]), pa.py_buffer(ids.text)]
+    return pa.Array.from_buffers(pa.large_string(), len(ids), buffers)
+
+
 def ids_of(array: Any) -> Ids:
     """Of text or whole numbers."""
     texts = array.cast(pa.large_string())
@@ -87,6 +92,18 @@ def plain_values(array: Any) -> list[Any]:
     elif pa.types.is_time(array.type):
         array = array.cast(pa.time64("us"), safe=False)
     return array.to_pylist()
+
+
+def leaves_of(array: Any, name: str) -> Iterator[tuple[str, list[Any]]]:
+    """For a sample: each field that a mapping can name, with its values."""
+    if pa.types.is_struct(array.type):
+        for field, inner in zip(array.type, array.flatten(), strict=True):
+            yield from leaves_of(inner, f"{name}.{quoted(field.name)}")
+    elif pa.types.is_nested(array.type):
+        holds_items = not pa.types.is_map(array.type) and not pa.types.is_nested(array.type.value_type)
+        yield name, [[]] * holds_items
+    else:
+        yield name, [value for value in plain_values(array) if value is not None and value != ""]
 
 
 def _is_text(kind: Any) -> bool:
@@ -181,6 +198,12 @@ class ArrowRows(Rows):
             records = list(map(shape.type, self._array(column, cell).to_pylist()))
             self._parsed[column, cell] = ShapedRows(shape, records)
         return self._parsed[column, cell].values(own[len(cell) - 1 :])
+
+    def taken(self, path: Path, rows: Array) -> Any:
+        """Some rows' values in their own type, or None where `values` must give them."""
+        if (array := self._array_at(path)) is None:
+            return None
+        return array.take(array_of(rows)).cast(_value_type(array))
 
     def _named(self, path: Path) -> AsText[Named]:
         array = self._array_at(path)

@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 
-from clickmine.ingest.faults import MISSING_FIELD, explain
+from clickmine.ingest.faults import MISSING_FIELD, Fault, explain
 from clickmine.ingest.files.fitting import Fit, fit
 from clickmine.ingest.files.opening import Source, opened, sources_of
-from clickmine.ingest.files.reader import Place
+from clickmine.ingest.files.reader import Place, Reader
 from clickmine.ingest.files.settings import FileSettings
 from clickmine.ingest.files.timing import Timing
 from clickmine.ingest.mapper import Mapped
@@ -27,11 +28,16 @@ class ClickFile:
     sets_only: bool = False  # whether the order within a session may be unknown
     on_progress: Callable[[float], None] = lambda share: None
     on_note: Callable[[str], None] = lambda message: None  # how it is read, doubts, and bad rows that are skipped
+    on_batch: Callable[[Mapped, Reader, InputSettings], None] | None = None
     skipped: Counter[str] = field(default_factory=Counter)  # in the last pass
 
     @property
     def name(self) -> str:
         return self.sources[0].name + f" (with {len(self.sources) - 1:,} more)" * (len(self.sources) > 1)
+
+    @property
+    def paths(self) -> list[Path]:
+        return [source.path.absolute() for source in self.sources if not source.in_memory]
 
     def sample(self) -> Sample | None:
         """Of the first file; None if it has no fields."""
@@ -40,7 +46,7 @@ class ClickFile:
 
     def batches(self) -> Iterator[Mapped]:
         self.skipped, pageless, timing, first = Counter(), Counter[str](), Timing(self.on_note), None
-        valueless = self.settings.own_segments
+        valueless, gaps = self.settings.own_segments, Counter[str]()
         for number, source in enumerate(self.sources):
             with opened(source, self.options, self.settings, self.sets_only) as file:
                 if not file.reader or not (own := fit(file.reader, source.name, self.settings)):
@@ -51,12 +57,17 @@ class ClickFile:
                 for mapped, place in file.reader.batches(own.settings):
                     self.on_progress((number + file.share_read()) / len(self.sources))
                     mapped = timing.checked(mapped, source.name, own.settings.time)
+                    gaps.update(_without_gaps(mapped.faults) if source.in_memory else ())
                     self._report_faults(mapped, place)
                     self.skipped += mapped.skipped
                     pageless.update(_pageless(mapped, own.settings))
                     valueless -= {*(mapped.clicks.labels if mapped.clicks else ())}
                     valueless -= {*(mapped.sessions.segments if mapped.sessions else ())}
+                    if self.on_batch:
+                        self.on_batch(mapped, file.reader, own.settings)
                     yield mapped
+        for gap, count in gaps.items():
+            self.on_note(f"warning: left out {count:,} of the rows: {gap}")
         for name in sorted(valueless):
             self.on_note(f"warning: no row has a value for the segment {name!r}; check --segments")
         for event, count in pageless.items():
@@ -70,6 +81,11 @@ class ClickFile:
             if not self.options.skip_bad_rows:
                 raise ClickmineError(f"{message} (--skip-bad-rows goes on past such rows)")
             self.on_note(message)
+
+
+def _without_gaps(faults: dict[int, Fault]) -> list[str]:
+    """Take out those of missing values. In a file they may be damage, but in a data frame they are usual."""
+    return [faults.pop(row).detail for row, fault in list(faults.items()) if fault.cause == MISSING_FIELD]
 
 
 def _pageless(mapped: Mapped, settings: InputSettings) -> dict[str, int]:

@@ -34,6 +34,7 @@ _OTHER_KINDS = {b"PK\x03\x04": "a zip archive or a workbook", b"\x28\xb5\x2f\xfd
 class Source(NamedTuple):
     path: Path
     name: str
+    in_memory: Reader | None = None  # in place of the path
 
 
 class Opened(NamedTuple):
@@ -85,7 +86,10 @@ def sources_of(names: Sequence[str]) -> Iterator[list[Source]]:
 @contextmanager
 def opened(source: Source, options: FileSettings, settings: InputSettings, sets_only: bool) -> Iterator[Opened]:
     """Whatever goes wrong in reading becomes a ClickmineError."""
-    path, name = source
+    path, name, in_memory = source
+    if in_memory:
+        yield Opened(in_memory, lambda: 0.0)
+        return
     try:
         with ExitStack() as stack:
             raw, size = stack.enter_context(path.open("rb")), max(1, path.stat().st_size)

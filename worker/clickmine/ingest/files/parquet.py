@@ -9,27 +9,15 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from clickmine.ingest.fields import Match, quoted
-from clickmine.ingest.files.arrow_rows import ArrowRows, Located, locate, plain_values
-from clickmine.ingest.files.reader import SAMPLE_ROWS, Batch, place_in
+from clickmine.ingest.files.arrow_rows import ArrowRows, Located, leaves_of, locate
+from clickmine.ingest.files.reader import BATCH_ROWS, SAMPLE_ROWS, Batch, place_in
 from clickmine.ingest.mapper import Mapper
 from clickmine.ingest.settings import InputSettings
 from clickmine.ingest.time_fields import Sample
 from clickmine.model.errors import ClickmineError
 
-_BATCH_ROWS = 1 << 16
 _BUFFER_BYTES = 1 << 20
 _UNNAMED_LEAVES = {"element", "item", "array", "array_element", "key", "value"}  # of lists and maps
-
-
-def _leaves_of(array: Any, name: str) -> Iterator[tuple[str, list[Any]]]:
-    if pa.types.is_struct(array.type):
-        for field, inner in zip(array.type, array.flatten(), strict=True):
-            yield from _leaves_of(inner, f"{name}.{quoted(field.name)}")
-    elif pa.types.is_nested(array.type):
-        holds_items = not pa.types.is_map(array.type) and not pa.types.is_nested(array.type.value_type)
-        yield name, [[]] * holds_items
-    else:
-        yield name, [value for value in plain_values(array) if value is not None and value != ""]
 
 
 class Parquet:
@@ -55,7 +43,7 @@ class Parquet:
         with self._opened() as file:
             first = next(file.iter_batches(SAMPLE_ROWS, use_threads=False), None)
             columns = zip(self._header, first.columns, strict=True) if first else ()
-            return dict(leaf for name, array in columns if name.strip() for leaf in _leaves_of(array, quoted(name)))
+            return dict(leaf for name, array in columns if name.strip() for leaf in leaves_of(array, quoted(name)))
 
     def _leaves(self, wanted: list[Located]) -> list[Any]:
         leaves = list(map(self._metadata.schema.column, range(self._metadata.num_columns)))
@@ -80,7 +68,7 @@ class Parquet:
         ]
         with self._opened(read_dictionary=repetitive) as file:
             for group in range(self._metadata.num_row_groups):  # a batch can't span two groups' dictionaries
-                for batch in file.iter_batches(_BATCH_ROWS, [group], [leaf.path for leaf in leaves], use_threads=False):
+                for batch in file.iter_batches(BATCH_ROWS, [group], [leaf.path for leaf in leaves], use_threads=False):
                     count, read = batch.num_rows, dict(zip(batch.schema.names, batch.columns, strict=True))
                     columns = {at: read.get(self._header[at], pa.nulls(count)) for at, _ in located.values()}
                     place = place_in(self._name, range(self._rows_read + 1, self._rows_read + 1 + count), "row")

@@ -7,7 +7,7 @@ from clickmine.ingest.mapper import Mapped
 from clickmine.ingest.settings import InputSettings
 from clickmine.ingest.time_fields import Sample
 
-SAMPLE_ROWS = 500
+SAMPLE_ROWS, BATCH_ROWS = 500, 1 << 16
 Place = Callable[[int], str]  # names a row of a batch for a message
 
 

@@ -1,6 +1,5 @@
 """A key's patterns at one moment."""
 
-import html
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,7 +14,7 @@ from clickmine.model.sessions import crowding
 from clickmine.model.snapshot.rows import Count
 from clickmine.model.snapshot.section import Section, UnwrittenSection
 from clickmine.model.snapshot.size_limit import Parts, shortened
-from clickmine.model.snapshot.tables import Table
+from clickmine.model.snapshot.tables import Table, as_html
 from clickmine.model.text import date_of, printable
 
 VERSION: Final = 1
@@ -155,5 +154,4 @@ class Snapshot:
         return "\n\n".join([self.caption(), *(table.as_text() for table in self.tables())])
 
     def _repr_html_(self) -> str:
-        shown = "".join(table.as_html() for table in self.tables())
-        return f'<div class="tex2jax_ignore mathjax_ignore"><b>{html.escape(self.caption())}</b>{shown}</div>'
+        return as_html(self.caption(), self.tables())

@@ -29,6 +29,11 @@ class Table(NamedTuple):
         )
 
 
+def as_html(caption: str, tables: list[Table]) -> str:
+    shown = "".join(table.as_html() for table in tables)
+    return f'<div class="tex2jax_ignore mathjax_ignore"><b>{html.escape(caption)}</b>{shown}</div>'
+
+
 def _wrapped(cells: list[str]) -> str:
     lead = "  ".join([*cells[:-1], ""])
     return textwrap.fill(cells[-1].strip(), _PROSE_WIDTH, initial_indent=lead, subsequent_indent=" " * len(lead))

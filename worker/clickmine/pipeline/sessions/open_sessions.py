@@ -9,7 +9,7 @@ import numpy as np
 
 from clickmine.mining.vocabulary import Vocabulary
 from clickmine.model.columns import Ids, Texts, compacted
-from clickmine.model.sessions import MAX_SESSION_CLICKS, SESSION_LABEL, Clicks, Sessions
+from clickmine.model.sessions import MAX_SESSION_CLICKS, SESSION_LABEL, Clicks, Sessions, Trace
 from clickmine.native.byte_strings import SPARE
 from clickmine.native.jit import Array, with_room, zeroed
 from clickmine.pipeline.sessions import click_lists
@@ -42,6 +42,7 @@ class OpenSessions:
         self._limits, self._on_join, self._with_ids = Limits(gap, MAX_SESSION_CLICKS), on_join, with_ids
         self._keys, self._items = Vocabulary(), Vocabulary()
         self._labels = ClickLabels()
+        self.traces = False  # whether closed sessions get theirs
         self._lists = Lists(np.zeros(1, CLICK), np.zeros(0, np.int64), zeroed(POOL))
         self._table = Table(np.zeros(0, SLOT), np.zeros(0, np.int32), np.zeros(0, np.uint8), zeroed(SIZES))
         # Clients choose the ids, and must not be able to choose their chains.
@@ -176,6 +177,9 @@ class OpenSessions:
             self._labels.forget(places)
         if self._with_ids:  # a slot that was released has its id until more clicks are added
             sessions.segments[SESSION_LABEL] = Texts.of(self._ids_of(self._table.slots.take(closed["slot"])).values())
+        if self.traces:
+            times = self._lists.clicks["time"][out.places.take(clicks)]
+            sessions.trace = Trace(self._ids_of(self._table.slots.take(closed["slot"])), times)
         if "" in items.names:
             sessions = sessions.with_clicks(items.codes != items.names.index(""))
         return Closed(sessions, out.serials[: len(clicks)], int(closed["too_long"].sum()))

@@ -1,0 +1,1 @@
+"""Findings between two groups of a window's sessions. docs/exploring.md gives the rules."""
