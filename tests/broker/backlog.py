@@ -17,6 +17,7 @@ class Ended(NamedTuple):
 
     sessions: list
     times: list
+    segments: list
 
 
 def _with_strays(stamps, rng):
@@ -34,10 +35,12 @@ def load_backlog(app, topic, keys, count, rng):
     partitions, clicks, sessions = app.partitions(topic), defaultdict(list), {}
     for number, items in enumerate(shop_sessions(count, rng.randrange(1 << 32))):
         moment, key = START + 2000 * number, rng.choice(keys)
-        sessions[f"s{number}"] = key, items
+        device = rng.choice(["mobile", "desktop"] + ["till"] * 4 * ("checkout" in items))
+        sessions[f"s{number}"] = key, items, device
         for item in items:
             moment += rng.randrange(1, 100) * 1000
-            clicks[rng.choice(partitions)].append({"session": f"s{number}", "item": item, "ts": moment})
+            click = {"session": f"s{number}", "item": item, "ts": moment, "device": device}
+            clicks[rng.choice(partitions)].append(click)
     ends, strays = defaultdict(int), 0
     for partition, own in clicks.items():
         own.sort(key=lambda click: click["ts"])
@@ -48,8 +51,9 @@ def load_backlog(app, topic, keys, count, rng):
             app.produce(click, sessions[session][0], topic, partition=partition, timestamp=stamp)
             ends[session], strays = max(ends[session], arrival), strays + (stamp != click["ts"])
     app.flush()
-    ended = {key: Ended([], []) for key in keys}
+    ended = {key: Ended([], [], []) for key in keys}
     for session in sorted(ends, key=lambda session: (ends[session], session)):
-        key, items = sessions[session]
-        ended[key].sessions.append(items), ended[key].times.append(ends[session])
+        key, items, device = sessions[session]
+        for column, value in zip(ended[key], [items, ends[session], {"device": device}], strict=True):
+            column.append(value)
     return ended, strays

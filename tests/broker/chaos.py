@@ -7,13 +7,15 @@ import signal
 import tempfile
 import time
 from collections import Counter
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from itertools import cycle
 from operator import gt
 from pathlib import Path
 
 from confluent_kafka import Producer
 
 from clickmine import Miner
+from clickmine.telemetry.metrics import STAGES
 from tests.broker.app import QUICK, App, eventually
 from tests.broker.backlog import load_backlog
 from tests.broker.expected import comparable
@@ -21,47 +23,63 @@ from tests.broker.faulty import STEPS
 from tests.broker.forked import ForkedWorker
 from tests.broker.jars import JarCluster
 
-MINING = {"window": 300, "step": 50, "max_patterns": 40, "watch": ["cart !checkout"]}
+COUNTED, TIMED = {"window": 300, "step": 50}, {"window": "1h", "step": "10m"}
 # A rolling change goes from one to the other.
-VARIANTS = [MINING, MINING | {"max_patterns": 15, "min_support": 0.05, "watch": ["search"]}]
+VARIANTS = [
+    {"max_patterns": 40, "watch": ["cart !checkout"]},
+    {"max_patterns": 15, "min_support": 0.05, "watch": ["search"]},
+]
 KEYS, INPUT_PARTITIONS = ("eu", "us", "asia", "größe", "africa"), 3
 SESSION_TIMEOUT, TRANSACTION_TIMEOUT = 3, 4
 COMPACTING = {"cleanup.policy": "compact", "segment.ms": "500", "min.cleanable.dirty.ratio": "0.001"}
 _TELLING_METRICS = r"(?m)^clickmine_(?:lag|partitions|open|waiting|watermark|restore).*"
-AT_A_STEP = [f"kill {stage} {step}" for stage in ("route", "mine") for step in STEPS]
+AT_A_STEP = [f"kill {stage} {step}" for stage in STAGES for step in STEPS]
 WORKER_FAULTS = [*AT_A_STEP, "kill", "zombie", "zombie in a commit", "timeout", "scale", "rebalance in a restore"]
 WORKER_FAULTS += ["rolling change of settings", "rolling change of topics"]
 
 
+def _name(snapshot):
+    return snapshot["window"].get("until_ts", 0), snapshot["window"]["total"]
+
+
+def _steps(key, ended, settings):
+    miner = Miner(key=key, **settings)
+    return [one.to_dict() for one in miner.extend(*ended) + miner.advance_to(1000 * time.time())]
+
+
 def assert_published(published, key, ended, variants):
-    """Each step's snapshot is there once and in order, and every snapshot is right under one of the variants."""
-    totals = [snapshot["window"]["total"] for snapshot in published]
-    assert totals == sorted(set(totals)), key
-    assert totals[-1] == len(ended.sessions), f"{key} has {totals[-1]} sessions, not {len(ended.sessions)}"
-    miners = [Miner(key=key, **settings) for settings in variants]
-    for snapshot, start, end in zip(published, [0, *totals], totals, strict=False):
-        right = []
+    """Each step's snapshot is there once and in order, and each is right under one of the variants of the settings."""
+    names = list(map(_name, published))
+    assert names == sorted(set(names)), key
+    assert names[-1][1] == len(ended.sessions), f"{key} has {names[-1][1]} sessions, not {len(ended.sessions)}"
+    steps = [snapshot for snapshot in published if snapshot["trigger"] == "step"]
+    expected = [_steps(key, ended, settings) for settings in variants]
+    assert [one["window"] for one in steps] == [one["window"] for one in expected[0]], key
+    for snapshot, *right in zip(steps, *expected, strict=True):
+        assert comparable(snapshot) in map(comparable, right), f"{key} at {_name(snapshot)}"
+    miners, fed = [Miner(key=key, **settings) for settings in variants], 0
+    for snapshot in (one for one in published if one["trigger"] == "timer" and "until_ts" not in one["window"]):
         for miner in miners:
-            steps = miner.extend(ended.sessions[start:end], ended.times[start:end])
-            assert len(steps) <= 1, f"{key} lacks a step before {end}"
-            own = steps[0] if steps else miner.snapshot("timer")
-            right.append(comparable(own.to_dict()))
-        assert comparable(snapshot) in right, f"{key} at {end}"
+            miner.extend(*(column[fed : snapshot["window"]["total"]] for column in ended))
+        fed, right = snapshot["window"]["total"], (miner.snapshot("timer").to_dict() for miner in miners)
+        assert comparable(snapshot) in map(comparable, right), f"{key} at {fed}, by its timer"
 
 
 class Chaos:
-    def __init__(self, bootstrap, seed, cluster=None, bug=""):
+    def __init__(self, bootstrap, seed, cluster=None, bug="", window=COUNTED):
+        self._variants = [window | variant for variant in VARIANTS]
         self._bootstrap, self._seed, self._cluster, self._bug = bootstrap, seed, cluster, bug
         self._rng, self._orders, self.struck = random.Random(seed), {}, Counter()
         self._variant, self._changed_settings = 0, False
 
     def run(self, faults):
         """Raises AssertionError unless the committed output is that of a run without faults."""
-        settings = {"session_gap": "5m", "snapshot_interval": "1s", "partitions": 4}
+        settings = {"session_gap": "5m", "snapshot_interval": "1s", "partitions": 4, "segments": "device"}
         settings["kafka"] = [*QUICK, "max.partition.fetch.bytes=4000", "queued.min.messages=100"]
         with ExitStack() as stack:
             self._folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
             app = self._app = stack.enter_context(App(self._bootstrap, INPUT_PARTITIONS, **settings))
+            stack.enter_context(self._diagnosed())
             app.create(app.topic("state"), 4, COMPACTING)
             app.producer = Producer(app.config | {"enable.idempotence": True, "batch.num.messages": 40})
             self._inputs, self._expected, self.strays = [], {}, 0
@@ -77,6 +95,20 @@ class Chaos:
                     self._await_work()
             (self._folder / "slowly").unlink()
             self._verify()
+
+    @contextmanager
+    def _diagnosed(self):
+        try:
+            yield
+        except AssertionError as error:
+            error.add_note(f"after {self.struck.total()} faults")
+            with suppress(Exception):
+                for answer in self._app.admin.describe_consumer_groups(list(map(self._app.topic, STAGES))).values():
+                    group = answer.result(10)
+                    error.add_note(f"{group.group_id}: {group.state} {[one.member_id for one in group.members]}")
+                for worker in self._running():
+                    error.add_note("\n".join(re.findall(_TELLING_METRICS, worker.metrics_text())))
+            raise
 
     def _await_work(self):
         """So that not every fault falls into the recovery from the last."""
@@ -97,17 +129,14 @@ class Chaos:
 
     def _verify(self):
         app, totals = self._app, {key: len(ended.sessions) for key, ended in self._expected.items()}
-        try:
+        with suppress(AssertionError) if self._bug else nullcontext():  # a broken worker may never get there
             app.await_totals(totals, 15 if self._bug else 300)
-        except AssertionError as error:
-            if not self._bug:  # a broken worker may never get there
-                for worker in self._running():
-                    error.add_note("\n".join(re.findall(_TELLING_METRICS, worker.metrics_text())))
-                raise
+        if self._variants[0]["window"] == TIMED["window"]:
+            eventually(lambda: not any(own[-1]["window"]["sessions"] for own in app.snapshots().values()), "a drain")
         published = app.snapshots()
         assert published.keys() == totals.keys()
         for key, ended in self._expected.items():
-            assert_published(published[key], key, ended, VARIANTS[: 1 + self._changed_settings])
+            assert_published(published[key], key, ended, self._variants[: 1 + self._changed_settings])
         assert not app.read("dead-letters")
         heads = [record for record in app.read("state") if record.key() == b"head"]
         self.compacted = min(record.offset() for record in heads) > 50
@@ -118,7 +147,7 @@ class Chaos:
         if order:
             file.write_text(order)
         env = {"FAULT_FILE": str(file), "BUG": self._bug, "RECORDS_AHEAD": "1000"}
-        arguments = self._app.arguments(input=self._inputs, **VARIANTS[self._variant])
+        arguments = self._app.arguments(input=self._inputs, **self._variants[self._variant])
         self._app.workers.append(worker := ForkedWorker(arguments, env=env))
         self._orders[worker] = file
         return worker
@@ -149,7 +178,7 @@ class Chaos:
 
     def _strike(self, fault):
         rng, running = self._rng, self._running()
-        stage, step = rng.choice(["route", "mine"]), rng.choice(STEPS[:-1])
+        stage, step = rng.choice(STAGES), rng.choice(STEPS[:-1])
         time.sleep(rng.random())
         if fault.startswith("kill"):
             (rng.choice(running) if fault == "kill" else self._order(fault)).kill()
@@ -216,6 +245,7 @@ def main():
     parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
     rng, struck = random.Random(arguments.seed), Counter()
+    windows = cycle(rng.sample([COUNTED, TIMED], 2))
     for nodes, broker_fault, count in (
         (1, "broker restart", arguments.faults * 3 // 4),
         (3, "leader loss", -(-arguments.faults // 4)),
@@ -224,7 +254,7 @@ def main():
         faults = [fault for _ in range(count) for fault in rng.sample(deck, len(deck))][:count]
         with JarCluster(nodes) as cluster:
             for start in range(0, count, 50):
-                chaos = Chaos(cluster.bootstrap, rng.randrange(1 << 32), cluster)
+                chaos = Chaos(cluster.bootstrap, rng.randrange(1 << 32), cluster, window=next(windows))
                 chaos.run(faults[start : start + 50])
                 struck += chaos.struck
                 right = f"{chaos.sessions:,} sessions and {chaos.snapshots:,} snapshots right"
