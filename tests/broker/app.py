@@ -124,7 +124,7 @@ class App:
         for worker in self.workers:
             worker.kill()
         for worker in self.workers[-6:] if failure else ():
-            print(f"--- worker {worker.process.pid}\n{worker.log[-4000:]}")
+            print(f"--- worker {worker.process.pid}\n{worker.log[-8000:]}")
 
     def topic(self, role):
         return f"{self.id}-{role}"

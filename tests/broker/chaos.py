@@ -102,6 +102,8 @@ class Chaos:
             yield
         except AssertionError as error:
             error.add_note(f"after {self.struck.total()} faults")
+            for worker in self._running():
+                worker.process.send_signal(signal.SIGUSR1)  # logs its stacks
             with suppress(Exception):
                 for answer in self._app.admin.describe_consumer_groups(list(map(self._app.topic, STAGES))).values():
                     group = answer.result(10)

@@ -3,6 +3,7 @@
 `kill STAGE STEP` and `stall STAGE STEP SECONDS` strike once, at that step of a commit. BUG plants a real fault.
 """
 
+import faulthandler
 import os
 import signal
 import threading
@@ -73,6 +74,7 @@ def with_step(owner, name):
 
 
 def run():
+    faulthandler.register(signal.SIGUSR1)
     transactions.Producer, route_stage.Reader = Producer, SlowReader
     loop._TRANSACTION_BYTES = int(os.environ.get("TRANSACTION_BYTES", loop._TRANSACTION_BYTES))
     pacing._RECORDS_AHEAD = int(os.environ.get("RECORDS_AHEAD", pacing._RECORDS_AHEAD))

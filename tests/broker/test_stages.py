@@ -8,6 +8,7 @@ from confluent_kafka import KafkaException, TopicPartition
 
 from clickmine.ingest.records.decoder import Decoder
 from clickmine.kafka.cluster import Cluster
+from clickmine.kafka.cycle import membership
 from clickmine.kafka.cycle.transactions import Aborted
 from clickmine.kafka.mine_stage import MineStage
 from clickmine.kafka.route import pacing
@@ -60,6 +61,26 @@ def test_a_paused_partition_resumes_after_the_worker_has_given_up_another(new_ap
         for partition in (0, 1):
             app.send([CLICK], partition=partition, timestamp=LATE)
         work_until({leader: 401, laggard: 2})
+
+
+def test_a_member_whose_join_never_ends_starts_over(new_app, monkeypatch):
+    """A first client that drops its subscription stands in for one that a broker's restart left waiting."""
+    clients = []
+
+    class Client(membership.Consumer):
+        def subscribe(self, *arguments, **callbacks):
+            clients.append(self)
+            if len(clients) > 1:
+                super().subscribe(*arguments, **callbacks)
+
+    monkeypatch.setattr(membership, "Consumer", Client)
+    monkeypatch.setattr(membership, "_SESSIONS_TO_JOIN", 0.2)
+    app, gains = new_app(), []
+    cluster = Cluster(ClusterSettings.of(bootstrap=app.bootstrap))
+    with closing(membership.Membership(cluster, app.topic("route"), None)) as member:
+        member.join([app.input], gains.append, gains.remove)
+        eventually(lambda: member.poll() or member.owned)
+        assert gains == [{(app.input, partition) for partition in range(3)}]
 
 
 def test_a_stalled_task_whose_records_another_worker_has_trimmed_restores_and_goes_on(new_app):

@@ -80,8 +80,8 @@ class Loop:
 
     def run(self) -> None:
         """Until asked to stop. Each cycle ends with all its work committed or discarded."""
+        self._transactions.start()  # first, since a member that doesn't poll holds up its whole group
         self._membership.join(self.stage.topics, self._gain, self._lose)
-        self._transactions.start()
         while not self.pulse.stop.is_set():
             self.pulse.beat()
             self._membership.poll()

@@ -34,7 +34,7 @@ class Aborted(Exception):
     """The transaction may not have committed. Memory is ahead of the log, and must be discarded."""
 
 
-def _bounded(call: Callable[[float], None]) -> None:
+def _bounded(call: Callable[[float], None], seconds: float) -> None:
     """Raises TimeoutError if the call overstays its own timeout, and leaves it running.
 
     librdkafka can wait for ever for a group coordinator that has restarted (its issues 5456 and 5511).
@@ -43,7 +43,7 @@ def _bounded(call: Callable[[float], None]) -> None:
 
     def run() -> None:
         try:
-            call(_CALL_SECONDS)
+            call(seconds)
             outcome.set_result(None)
         except BaseException as error:
             outcome.set_exception(error)
@@ -70,12 +70,15 @@ class Transactions:
 
     def start(self) -> None:
         """Ends whatever an earlier producer of this name left open."""
-        if not self._initialised:
+        while not self._initialised:
             try:
-                self._patiently(self._producer.init_transactions)
+                self._patiently(partial(_bounded, self._producer.init_transactions))
+                self._initialised = True
             except KafkaException as error:
                 raise failure(f"start transactions as {self._name}", error.args[0]) from None
-            self._initialised = True
+            except TimeoutError:
+                self._replace_producer()
+                self._waiting()
 
     def poll(self) -> None:
         self._producer.poll(0)
@@ -92,7 +95,7 @@ class Transactions:
             if (member := credentials()) is None:
                 raise KafkaException(KafkaError(KafkaError.UNKNOWN_MEMBER_ID, txn_requires_abort=True))
             send_offsets = partial(producer.send_offsets_to_transaction, offsets, member)
-            self._patiently(lambda _: _bounded(send_offsets))
+            self._patiently(partial(_bounded, send_offsets))
             self._patiently(producer.commit_transaction)
         except (KafkaException, SystemError) as error:
             # The client reports a fatal error as a SystemError if a delivery callback runs in the same call.
