@@ -133,12 +133,15 @@ class Chaos:
         app, totals = self._app, {key: len(ended.sessions) for key, ended in self._expected.items()}
         with suppress(AssertionError) if self._bug else nullcontext():  # a broken worker may never get there
             app.await_totals(totals, 15 if self._bug else 300)
-        if self._variants[0]["window"] == TIMED["window"]:
+        if timed := self._variants[0]["window"] == TIMED["window"]:
             eventually(lambda: not any(own[-1]["window"]["sessions"] for own in app.snapshots().values()), "a drain")
         published = app.snapshots()
         assert published.keys() == totals.keys()
         for key, ended in self._expected.items():
-            assert_published(published[key], key, ended, self._variants[: 1 + self._changed_settings])
+            if timed and key not in KEYS:  # time doesn't go back for a topic that is added, so only the count is fixed
+                assert published[key][-1]["window"]["total"] == totals[key]
+            else:
+                assert_published(published[key], key, ended, self._variants[: 1 + self._changed_settings])
         assert not app.read("dead-letters")
         heads = [record for record in app.read("state") if record.key() == b"head"]
         self.compacted = min(record.offset() for record in heads) > 50
