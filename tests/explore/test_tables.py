@@ -143,7 +143,7 @@ def test_ids_hold_through_keys_windows_periods_conditions_and_collapsed_repeats(
 def test_an_id_of_two_fields_gives_both_and_a_silence_makes_two_sessions():
     rows = [(7, 1, "a", 0), (7, 1, "a", 9000), (7, 2, "a", 9001), (8, 1, "b", 9002)]
     clicks = pandas.DataFrame(rows, columns=["user", "visit", "page", "time"]).eval("time = time + 1714521600")
-    found = clickmine.mine(clicks, session="user+visit", session_gap=timedelta(hours=1)).sessions("a")
+    found = clickmine.mine(clicks, session=["user", "visit"], session_gap=timedelta(hours=1)).sessions("a")
     assert found[["session", "user", "visit", "number"]].values.tolist() == [
         ["7:1", 7, 1, 1],
         ["7:1", 7, 1, 2],
@@ -187,6 +187,14 @@ def test_a_column_of_lists_holds_whole_sessions(name):
     rows = sorted(zip(found["session"].to_list(), found["item"].to_list(), strict=True), key=lambda row: row[0])
     assert rows == [(place, item) for place in LEFT for item in SESSIONS[place]]
     assert "segments" not in settings or found["device"].to_list() == [DEVICES[place] for place, _ in rows]
+
+
+def test_gaps_in_lists_and_times_that_are_not_a_number_are_missing_values_too():
+    with pytest.warns(UserWarning, match="left out 1 of the"):
+        assert clickmine.mine(pandas.DataFrame({"items": [["a", None, "b"], ["a"]]})).count("a b") == 1
+    clicks = polars.DataFrame({"session": 1, "item": [7, 8], "ts": [1.7e9, float("nan")]})
+    with pytest.warns(UserWarning, match="left out 1 of the rows: no time"):
+        assert clickmine.mine(clicks.cast({"session": polars.Int128})).sessions(7)["item"].to_list() == ["7"]
 
 
 def test_fields_within_dicts_of_mixed_types():

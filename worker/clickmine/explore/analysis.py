@@ -145,6 +145,8 @@ def mine(source: Any, **settings: Any) -> Analysis:
         run.on_step += [run.keep_for_report] * ("step" in given.mining)
         if frame:
             run.read(ClickFile([Source(Path(), frame.name, frame)], given.reading, given.options), roster)
+            if frame.empty_entries:
+                note(f"warning: left out {frame.empty_entries:,} of the lists' entries, which are empty")
         else:
             with open_file(names, given.reading, given.options) as file:
                 run.read(file, roster)

@@ -1,6 +1,7 @@
 """Finding in a window what a question names."""
 
 from collections.abc import Callable
+from numbers import Integral
 
 from clickmine.miner import Miner
 from clickmine.mining.watch import Watch
@@ -20,10 +21,10 @@ def id_of(miner: Miner, item: str) -> int:
 
 
 def steps_of(pattern: object) -> Steps:
-    if not isinstance(pattern, str):
+    if not isinstance(pattern, str | Integral):
         raise TypeError(f"a pattern is text, as 'cart !purchase', and not {pattern!r:.80}")
     try:
-        return parse_pattern(pattern)
+        return parse_pattern(str(pattern))
     except ValueError as error:
         raise SettingsError(str(error)) from None
 

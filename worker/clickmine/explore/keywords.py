@@ -18,6 +18,7 @@ _MODELS = (MiningSettings, InputSettings, FileSettings)
 _FIELDS = {name: field for model in _MODELS for name, field in model.model_fields.items()}
 _NAMES = (*_FIELDS, "since", "until", "where")
 _NONE_IS_OFF = ("time", "user", "max_length", "max_patterns")
+_JOINED = ("key", "session", "user", "item", "time", "order")
 _FLAG = re.compile(r"(?<![\w'\"-])--([a-z-]+)(?: ('[^']*'|[A-Z\d][\w+=]*|[\w.]*[+=][\w.+=]*\w|\w+\b))?")
 _PLAIN_VALUES = {"none", "sessions", "segment", "rudderstack", "snowplow", "posthog", "ga4"}
 
@@ -41,6 +42,8 @@ def as_keywords(message: str) -> str:
 def _as_setting(name: str, field: FieldInfo, value: Any) -> Any:
     if value is None:
         return "none"
+    if name in _JOINED and isinstance(value, list | tuple):
+        return "+".join(map(str, value))
     if get_origin(field.annotation) is not tuple:
         return f"{value.total_seconds():f}s" if isinstance(value, timedelta) and name == "session_gap" else value
     if isinstance(value, Mapping) and name == "segments":

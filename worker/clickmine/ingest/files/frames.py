@@ -32,9 +32,11 @@ def _plain(value: Any) -> Any:
         return msgspec.json.encode(value, enc_hook=str).decode()  # in which a mapping finds its fields
     if isinstance(value, list | tuple | np.ndarray):
         return list(map(_plain, value))
+    if isinstance(value, str):
+        return str(value).encode(errors="backslashreplace").decode()  # a lone surrogate is no UTF-8
     if type(value).__name__ in ("NAType", "NaTType") or (isinstance(value, float) and value != value):
         return None
-    return value.item() if isinstance(value, np.number | np.bool_ | np.str_) else value
+    return value.item() if isinstance(value, np.number | np.bool_) else value
 
 
 def _inferred(values: Any) -> Any:
@@ -63,12 +65,21 @@ def _without_views(kind: Any) -> Any:
     return pa.large_list(_without_views(kind.value_type)) if isinstance(kind, _LIST_KINDS) else kind
 
 
+def _from_polars(series: Any) -> Column:
+    with suppress(pa.ArrowException):  # for 128-bit integers
+        if not series.dtype.is_object():
+            return series.to_arrow()
+    return column_of(series.to_list())
+
+
 def _converted(series: Any) -> Column:
-    if library_of(series) == "polars":
-        series = column_of(series.to_list()) if series.dtype.is_object() else series.to_arrow()
-    elif library_of(series) == "pandas":
-        series = column_of(series)
-    return series if isinstance(series, list) else series.cast(_without_views(series.type))
+    library = library_of(series)
+    column = _from_polars(series) if library == "polars" else column_of(series) if library == "pandas" else series
+    if isinstance(column, list):
+        return column
+    if pa.types.is_float64(column.type) or pa.types.is_float32(column.type):
+        return pc.if_else(pc.is_nan(column), pa.nulls(len(column), column.type), column)
+    return column.cast(_without_views(column.type))
 
 
 def _piece(column: Column, first: int, count: int) -> Column:
@@ -131,6 +142,7 @@ class Frame:
         else:
             raise TypeError(f"give a path, a glob, or a pandas, Polars or Arrow table, not a {type(table).__name__}")
         self._header, self._series = [name for name, _ in columns], [series for _, series in columns]
+        self.empty_entries = 0  # of lists of items, which are left out
         self._count = len(self._series[0]) if columns else 0
         self.dtypes = {name: series.dtype for name, series in columns if hasattr(series, "dtype")}
         firsts = (getattr(series, "iloc", series)[:SAMPLE_ROWS] for series in self._series)
@@ -160,12 +172,21 @@ class Frame:
         mapper, located = Mapper(settings), locate(settings, self._header, self.name)
         columns = {at: _converted(self._series[at]) for at in {at for at, _ in located.values()}}
         lists = self._lists_beside_sessions(mapper, located)
+        for at in (located[path].column for path in mapper.paths({"items"} & mapper.fields.keys()) if path in located):
+            columns[at] = self._without_empty_entries(columns[at])
         for first in range(0, self._count, BATCH_ROWS):
             count = min(BATCH_ROWS, self._count - first)
             pieces = {at: _piece(column, first, count) for at, column in columns.items()}
             pieces |= {at: _entries(pieces[at], last) for at, last in lists.items()}
             place = place_in(self.name, range(first, first + count), "position")
             yield Batch(mapper.map(_FrameRows(count, pieces, located)), place)
+
+    def _without_empty_entries(self, lists: Column) -> Column:
+        if not _holds_lists(lists) or not (isinstance(lists, list) or pc.list_flatten(lists).null_count):
+            return lists
+        lists = lists if isinstance(lists, list) else lists.to_pylist()
+        self.empty_entries += sum(one.count(None) for one in lists if isinstance(one, list))
+        return [[item for item in one if item is not None] if isinstance(one, list) else one for one in lists]
 
     def _lists_beside_sessions(self, mapper: Mapper, located: dict[Path, Located]) -> dict[int, bool]:
         """Grouping by session makes a list of every column. By each: whether its last entry counts, or its first."""

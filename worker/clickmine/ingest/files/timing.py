@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from clickmine.ingest.faults import MISSING_FIELD, Fault
+from clickmine.ingest.faults import BAD_VALUE, MISSING_FIELD, Fault
 from clickmine.ingest.mapper import Mapped
 from clickmine.ingest.times import SERIAL_DATES, are_only_dates
 from clickmine.model.errors import ClickmineError
@@ -32,7 +32,8 @@ class Timing:
         if alike.all():
             return mapped
         detail = f'no time in field "{field}"' if self._timed else "a time, where earlier clicks have none"
-        mapped.faults.update(dict.fromkeys(mapped.click_rows[~alike].tolist(), Fault(MISSING_FIELD, detail)))
+        fault = Fault(MISSING_FIELD if self._timed else BAD_VALUE, detail)
+        mapped.faults.update(dict.fromkeys(mapped.click_rows[~alike].tolist(), fault))
         return mapped._replace(clicks=clicks.take(alike.nonzero()[0]), click_rows=mapped.click_rows[alike])
 
     def _look_at(self, times: Array, name: str, field: str) -> None:
