@@ -9,6 +9,7 @@ from clickmine.ingest.shop import shop_sessions
 from tests.broker.app import eventually
 from tests.broker.expected import assert_steps
 from tests.broker.test_sessions import MINING, day_of_clicks
+from tests.cli.running import clickmine
 
 BRIEF = ["session.timeout.ms=1500", "heartbeat.interval.ms=200"]
 
@@ -87,6 +88,30 @@ def test_visitors_who_come_slowly_stop_it_too_and_restarts_store_no_more_of_them
     visitors_come(range(70, 120))
     assert "set --key =all" in worker.error() and "set --key =all" in app.start().error()
     assert app.committed("route", app.input) == [70]
+
+
+def test_a_full_app_forgets_its_visitors_and_keeps_its_good_key(new_app):
+    app, sessions = new_app(input_partitions=1, max_keys=40, snapshot_interval="200ms", **MINING), shop_sessions(400)
+    forget = "forget", "--bootstrap", app.bootstrap, "--app-id", app.id
+    app.send_sessions(sessions[:150])
+    for number in range(200):
+        app.produce({"items": ["a"]}, f"visitor-{number}")
+    app.flush()
+    worker = app.start(key="@key")
+    eventually(lambda: len(app.snapshots()) == 80)
+    assert "clickmine forget" in worker.log
+    assert "did you mean" in clickmine(*forget, "shopp", status=1).stderr.lower()
+    told = clickmine(*forget, "--under", 5, input="n\n", status=1).stderr
+    assert "for good: 79 ('visitor-" in told and "stay: 1 ('shop')" in told
+    clickmine(*forget, "--under", 5, "--yes")
+    eventually(lambda: worker.metric("keys") == 1)
+    worker.kill(), app.start(key="@key")
+    app.send_sessions(sessions[150:]), app.send_sessions(sessions, "all")
+    published = app.await_totals({"shop": 400, "all": 400})
+    for key in ("shop", "all"):
+        assert_steps(published.pop(key), key, sessions, **MINING)
+    assert [snapshots[-1] for snapshots in published.values()] == [None] * 79
+    eventually(lambda: app.workers[-1].metric("keys") == 2)
 
 
 def test_many_keys_with_a_few_more_sessions_each_are_mined(new_app):

@@ -10,7 +10,8 @@ import numpy as np
 from clickmine.ingest.records.decoder import Decoder
 from clickmine.ingest.settings import InputSettings
 from clickmine.model.mining_settings import MiningSettings
-from clickmine.pipeline.outbox import Outbox
+from clickmine.pipeline.formats.shuffle import Shuffle
+from clickmine.pipeline.outbox import Outbox, Outgoing
 from clickmine.pipeline.route import Router
 from clickmine.pipeline.routing.announcer import Inputs
 from clickmine.pipeline.routing.records import Records
@@ -61,6 +62,10 @@ class Driver:
         for topic, count in self.inputs.items():
             self.router.clocks |= {(topic, partition): self.now * 1000 for partition in range(count)}
         self._deliver(Outbox())
+
+    def forget(self, *keys, sessions_after=None):
+        records = Shuffle(1, forget=keys), Shuffle(1, sessions=sessions_after)
+        self._deliver(Outbox([Outgoing("shuffle", 0, None, one.to_record()) for one in records]))
 
     def _deliver(self, routed):
         self.router.flush(Inputs(self.inputs, self.now * 1000), self.now * 1000, routed)

@@ -20,7 +20,7 @@ from clickmine.analysis.sections import read_snapshot
 from clickmine.ingest.shop import shop_sessions
 from clickmine.model.columns import Texts
 from clickmine.model.mining_settings import MiningSettings
-from clickmine.model.sessions import STRAY, USER_LABEL
+from clickmine.model.sessions import STRAY, USER_LABEL, Sessions
 from clickmine.pipeline.formats import codec, shuffle
 from clickmine.pipeline.formats.codec import FormatError, NewerFormat
 from clickmine.pipeline.formats.offset_note import OffsetNote
@@ -268,3 +268,19 @@ def test_the_shuffle_format_can_change_without_the_state(small_state, monkeypatc
 def test_a_column_of_any_integers_reads_back(numbers):
     assert codec.decode(codec.encode(np.array(numbers, np.int64)), np.ndarray).tolist() == numbers
     assert codec.decode(codec.encode(codec.tight(np.array(9 * numbers, np.int64))), np.ndarray).tolist() == 9 * numbers
+
+
+@pytest.mark.parametrize("mining", [{"step": 2}, {"window": "30d", "step": "1d"}], ids=["counted", "timed"])
+def test_a_forgotten_key_starts_anew_even_within_one_commit(mining):
+    driver = Driver(**mining)
+    for key in (b"gone", b"back", b"kept"):
+        driver.send_sessions([["old"]] * 3, key)
+    driver.fall_quiet()
+    anew = Sessions(Texts.of(["back"]), np.ones(1, np.int64), Texts.of(["new"]), np.array([1000 * START]))
+    driver.forget("gone", "back", "unknown", sessions_after=anew)
+    assert [record.key for record in driver.snapshots if record.value is None] == [b"gone", b"back"]
+    driver.restart()
+    driver.now += 1000
+    driver.fall_quiet()
+    assert driver.sessions() == {"back": [["new"]], "kept": [["old"]] * 3}
+    assert driver.task.state.windows.miners["back"].window.total == 1

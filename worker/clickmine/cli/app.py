@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from clickmine.cli import demo, generate, inspect, mine, query, replay, reset, run, show, view
+from clickmine.cli import demo, generate, inspect, mine, query, removal, replay, run, show, view
 from clickmine.cli.options import with_settings
 from clickmine.cli.terminal import tell
 from clickmine.model.errors import ClickmineError, SettingsError
@@ -24,7 +24,8 @@ for _command in (
     show.show,
     query.query,
     view.view,
-    reset.reset,
+    removal.forget,
+    removal.reset,
     generate.generate,
 ):
     app.command()(with_settings(_command))

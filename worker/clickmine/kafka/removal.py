@@ -1,14 +1,20 @@
-"""Clearing an app."""
+"""Clearing an app, or some of its keys."""
 
 import time
+from collections import defaultdict
 
 from confluent_kafka import ConsumerGroupState, KafkaError, KafkaException
 
 from clickmine.kafka.cluster import TIMEOUT, Cluster, explained
+from clickmine.kafka.sender import Sender
 from clickmine.kafka.settings import AppSettings
 from clickmine.kafka.topics import ROLES
 from clickmine.model.errors import ClickmineError
+from clickmine.pipeline.formats.shuffle import Shuffle
+from clickmine.pipeline.route import owner_of
 from clickmine.telemetry.metrics import STAGES
+
+_KEYS_A_RECORD = 50  # of the longest there can be
 
 
 def belongings(cluster: Cluster, app: AppSettings) -> tuple[list[str], list[str]]:
@@ -41,3 +47,15 @@ def remove(cluster: Cluster, topics: list[str], groups: list[str]) -> None:
             deadline = time.monotonic() + TIMEOUT
             while cluster.partition_count(topic) and time.monotonic() < deadline:
                 time.sleep(0.05)
+
+
+def remove_keys(cluster: Cluster, app: AppSettings, keys: list[str]) -> None:
+    """Asks the tasks that own them, through the shuffle topic, so that the deletion commits like any other work."""
+    partitions, by_owner = len(cluster.sources(app.topic("shuffle"), "check --app-id")), defaultdict(list)
+    for key in keys:
+        by_owner[owner_of(key, partitions)].append(key)
+    sender = Sender(cluster.settings, app.topic("shuffle"))
+    for owner, own in by_owner.items():
+        for start in range(0, len(own), _KEYS_A_RECORD):
+            sender.send_to(owner, Shuffle(partitions, forget=tuple(own[start : start + _KEYS_A_RECORD])).to_record())
+    sender.flush()

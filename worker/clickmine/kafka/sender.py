@@ -74,6 +74,10 @@ class Sender:
         self._producer.poll(0)
         self._check()
 
+    def send_to(self, partition: int, value: bytes) -> None:
+        with explained(f"write to {self._topic}"):
+            self._producer.produce(self._topic, value, partition=partition)
+
     def flush(self) -> None:
         while self._producer.flush(0.5):
             self._check()

@@ -11,6 +11,7 @@ from clickmine.pipeline.settings import Plan
 from clickmine.telemetry.logs import warn_rarely
 
 _ADVICE = "the keys look like user or session ids; set --key to a field such as a site, or to =all"
+_WAY_OUT = "`clickmine forget --under 5` then makes room, and keeps the other keys"
 _CHECKED_EVERY = 100  # keys
 
 
@@ -25,7 +26,7 @@ def admitted(sessions: Sessions, miners: dict[str, Miner], plan: Plan, outbox: O
     if not refused:
         return sessions
     fault = Fault(TOO_MANY_KEYS, f"over {most:,} keys in one shuffle partition")
-    warn_rarely("limit of keys", f"{fault.detail}, so new keys' sessions are dead letters: {_ADVICE}")
+    warn_rarely("limit of keys", f"{fault.detail}, so new keys' sessions are dead letters: {_ADVICE}; {_WAY_OUT}")
     is_refused = np.array([key in refused for key in keys])
     lost = sessions.take(np.flatnonzero(is_refused))
     for key, items, moment in zip(lost.keys.values(), lost.as_lists(), lost.times.tolist(), strict=True):

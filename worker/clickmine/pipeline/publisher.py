@@ -54,7 +54,7 @@ class Publisher:
         if snapshot or not by_timer:
             self._checkpoints.touched.add(key)
         if self._is_over(key):
-            self._drop(key, outbox)
+            self.drop(key, outbox)
         else:
             self._schedule(key)
 
@@ -105,7 +105,7 @@ class Publisher:
             return False
         return self._clocks.has_expired(key) and self._windows.miners[key].next_step_time > self._clocks.now(key)
 
-    def _drop(self, key: str, outbox: Outbox) -> None:
+    def drop(self, key: str, outbox: Outbox) -> None:
         self._state.drop(key)
         self._checkpoints.note_dropped(key)
         self._timers.forget(key)

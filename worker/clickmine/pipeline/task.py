@@ -62,6 +62,8 @@ class KeyTask:
             unknown = np.zeros(len(shuffle.sessions), np.int64)  # in format 1
             origins = shuffle.sessions.origins or Origins(unknown + min(shuffle.oldest_arrival, FOREVER - 1), unknown)
             self._take(shuffle.sessions, origins, outbox)
+        for key in filter(self.state.windows.miners.__contains__, shuffle.forget):
+            self._publisher.drop(key, outbox)
         if shuffle.clocks:
             self.state.clocks.merge(shuffle.clocks)
             pending.clocks = self.state.clocks

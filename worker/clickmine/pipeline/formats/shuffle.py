@@ -16,6 +16,7 @@ class StoredShuffle(codec.Stored):
     clicks: StoredClicks | None = None
     sessions: StoredSessions | None = None
     clocks: StoredClocks | None = None
+    forget: tuple[str, ...] = ()
 
 
 class Shuffle(NamedTuple):
@@ -26,6 +27,7 @@ class Shuffle(NamedTuple):
     clicks: Clicks | None = None
     sessions: Sessions | None = None
     clocks: Clocks | None = None
+    forget: tuple[str, ...] = ()  # keys whose windows are to be deleted
 
     def to_record(self) -> bytes:
         stored = StoredShuffle(
@@ -34,6 +36,7 @@ class Shuffle(NamedTuple):
             clicks=StoredClicks.of(self.clicks) if self.clicks else None,
             sessions=StoredSessions.of(self.sessions) if self.sessions else None,
             clocks=StoredClocks.of(self.clocks) if self.clocks else None,
+            forget=self.forget,
         )
         return SHUFFLE.record(codec.encode(stored))
 
@@ -50,4 +53,5 @@ class Shuffle(NamedTuple):
             clicks=stored.clicks.loaded() if stored.clicks else None,
             sessions=stored.sessions.loaded() if stored.sessions else None,
             clocks=stored.clocks.loaded() if stored.clocks else None,
+            forget=stored.forget,
         )
