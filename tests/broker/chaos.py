@@ -82,11 +82,11 @@ class Chaos:
             stack.enter_context(self._diagnosed())
             app.create(app.topic("state"), 4, COMPACTING)
             app.producer = Producer(app.config | {"enable.idempotence": True, "batch.num.messages": 40})
-            self._inputs, self._expected, self.strays = [], {}, 0
+            self._inputs, self._records, self._expected, self.strays = [], {}, {}, 0
             self._add_input(app.input, KEYS, 300 * (len(faults) + 6))
             (self._folder / "slowly").touch()
             self._start(), self._start()
-            app.await_totals(dict.fromkeys(KEYS, 1))
+            app.await_totals(dict.fromkeys(KEYS, 1), 300)
             for fault in faults:
                 self._strike(fault)
                 self.struck[fault] += 1
@@ -127,11 +127,13 @@ class Chaos:
     def _add_input(self, topic, keys, sessions):
         ended, strays = load_backlog(self._app, topic, keys, sessions, self._rng)
         self._inputs.append(topic)
+        self._records[topic] = sum(len(items) for own in ended.values() for items in own.sessions)
         self._expected, self.strays = self._expected | ended, self.strays + strays
 
     def _verify(self):
         app, totals = self._app, {key: len(ended.sessions) for key, ended in self._expected.items()}
         with suppress(AssertionError) if self._bug else nullcontext():  # a broken worker may never get there
+            eventually(lambda: time.sleep(1) or app.check_workers() or self._is_read(app.input), "the backlog", 600)
             app.await_totals(totals, 15 if self._bug else 300)
         if timed := self._variants[0]["window"] == TIMED["window"]:
             eventually(lambda: not any(own[-1]["window"]["sessions"] for own in app.snapshots().values()), "a drain")
@@ -228,7 +230,7 @@ class Chaos:
             self._add_input(topic, [topic], 300)
 
     def _is_read(self, topic):
-        return sum(self._app.committed("route", topic)) == sum(map(len, self._expected[topic].sessions))
+        return sum(self._app.committed("route", topic)) == self._records[topic]
 
     def _roll(self):
         for worker in self._running():
