@@ -152,7 +152,7 @@ def steps_of(pattern):
     return tuple((item, place in pattern.get("absent", ())) for place, item in enumerate(pattern["items"]))
 
 
-def assert_agrees(snapshot, sessions):
+def assert_agrees(snapshot, sessions, may_be_limited=False):
     """The snapshot lists the twin's best patterns, with the twin's figures."""
     twin = Twin(sessions, snapshot["settings"])
     assert snapshot["window"]["sessions"] == len(twin.sessions)
@@ -160,8 +160,9 @@ def assert_agrees(snapshot, sessions):
         expected, listed, wanted = getattr(twin, name)(), snapshot[name]["patterns"], twin.settings["containing"]
         expected = {steps: figures for steps, figures in expected.items() if wanted in (None, *dict(steps))}
         best = sorted((figures["score"] for figures in expected.values()), reverse=True)
-        best = best[: snapshot["settings"]["max_patterns"]]
-        assert snapshot[name]["truncated"] == (len(best) < len(expected)), name
+        limited = may_be_limited and "search_limited" in snapshot[name]
+        best = best[: len(listed) if limited else snapshot["settings"]["max_patterns"]]
+        assert snapshot[name]["truncated"] == (limited or len(best) < len(expected)), name
         assert len(set(map(steps_of, listed))) == len(listed), name
         for pattern in listed:
             figures = {field: value for field, value in pattern.items() if field not in ("items", "absent")}

@@ -50,7 +50,7 @@ class Counting:
         slide = self._slide()
         self._follow(slide)
         query = self._ranked_query(self._least_weight(slide))
-        itemsets = self._itemsets.find(query) if self._itemsets else NOTHING
+        itemsets = self._itemsets.find(query, self._ranked) if self._itemsets else NOTHING
         # Negative first, since its scans serve the positive search too.
         negative = self._sequences.find_negative(query) if self._sequences else NOTHING
         positive = self._sequences.find_positive(query) if self._sequences else NOTHING

@@ -6,6 +6,8 @@ the present step that ends its gap, since only then is the gap known: `a !x b` i
 
 from typing import NamedTuple
 
+import numpy as np
+
 from clickmine.model.pattern import is_absent, rank_of
 from clickmine.native.jit import Array, device, unsigned, wide
 
@@ -25,6 +27,7 @@ class Cursor(NamedTuple):
 
 
 NO_MATCH = -1  # as both
+_BLOCK = 64
 
 
 @device
@@ -61,8 +64,18 @@ def write_path(steps: Array, ids: Array, gaps_need_a_click: bool, path: Array) -
 
 
 @device
+def _block_has(clicks: Array, item: int, start: int) -> bool:
+    found = False
+    for offset in range(_BLOCK):  # becomes a few vector instructions
+        found |= clicks[unsigned(start + offset)] == np.uint32(item)
+    return found
+
+
+@device
 def _position_of(clicks: Array, item: int, start: int, end: int) -> int:
     """The item's first click in a range, or at least the range's end."""
+    while end - start > _BLOCK and not _block_has(clicks, item, start):
+        start += _BLOCK
     while start < end and clicks[unsigned(start)] != item:
         start += 1
     return start

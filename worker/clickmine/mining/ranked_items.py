@@ -21,6 +21,7 @@ class RankedItems(NamedTuple):
     names: list[str]
     json_text: Array  # the names as JSON strings, end to end
     json_starts: Array
+    longest: int  # of those, in bytes
 
     @staticmethod
     def of(ids: Array, names_by_id: list[str]) -> "RankedItems":
@@ -28,7 +29,7 @@ class RankedItems(NamedTuple):
         names = list(map(names_by_id.__getitem__, ranked))
         quoted = list(map(msgspec.json.encode, names))
         text, starts = np.frombuffer(b"".join([*quoted, SPARE]), np.uint8), np.cumsum([0, *map(len, quoted)])
-        return RankedItems(np.array(ranked, np.int32), names, text, starts)
+        return RankedItems(np.array(ranked, np.int32), names, text, starts, max(map(len, quoted), default=0))
 
     def ranks(self, id_count: int) -> Array:
         """By id."""

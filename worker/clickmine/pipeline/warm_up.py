@@ -9,7 +9,9 @@ from clickmine.ingest.settings import InputSettings
 from clickmine.miner import Miner
 from clickmine.mining.behaviour import walks
 from clickmine.mining.behaviour.tallies import ROLE
+from clickmine.mining.counting import Counting
 from clickmine.mining.itemsets.index import MOST_BITMAPS
+from clickmine.mining.itemsets.twins import Twins
 from clickmine.mining.sequences.tree import Tree
 from clickmine.model.columns import Ids, Texts
 from clickmine.model.mining_settings import MiningSettings
@@ -53,6 +55,7 @@ def _warm_up_mining(like: MiningSettings) -> None:
         snapshot.to_json()
     Tree.with_room().regrown(0)
     if like.itemsets:
+        Twins.of(Counting(small, miner.window, miner.watch).count(b"").query, miner.window)
         too_many_for_bitmaps = list(map(str, range(MOST_BITMAPS + 1)))
         Miner(sequences=False, window=1, min_count=1, **_NO_ANALYSIS).extend([too_many_for_bitmaps])
 

@@ -7,8 +7,9 @@ window. One by an *earlier* item than the path's last serves only the closure an
 from clickmine.mining.itemsets.bitmaps import list_words, measure, narrow
 from clickmine.mining.itemsets.postings import find_sessions, sort_by_rarity, tally_items
 from clickmine.mining.itemsets.state import NO_WORDS, NOT_CACHED, Context, old_extension_of
+from clickmine.mining.search.effort import SESSIONS, for_window, spend
 from clickmine.mining.search.frontier import EMPTY_PATTERN
-from clickmine.mining.search.query import is_frequent
+from clickmine.mining.search.query import Query, is_frequent
 from clickmine.mining.window import Span
 from clickmine.model.pattern import rank_of
 from clickmine.native.bits import has_bit, trailing_zeros, without_lowest_bit
@@ -16,6 +17,14 @@ from clickmine.native.jit import Array, Record, device, unsigned, wide
 from clickmine.native.sorting import is_among, sort
 
 _NOT_LISTED = -1
+_SESSION_COST, _WORD_COST, _POSTING_COST = 4, 12, 3
+_LOOK_COST, _TRY_COST = 2, 20
+
+
+@device
+def cost_of_measuring(query: Query, sessions: int) -> int:
+    """Of one extension of a candidate with so many sessions, by bitmaps."""
+    return min(for_window(query, _SESSION_COST * sessions), _WORD_COST * (min(query.window.count, SESSIONS) // 64 + 1))
 
 
 @device
@@ -122,7 +131,11 @@ def extend_by_bitmaps(context: Context, candidate_at: int, last_rank: int, end: 
     changed_first, whole_end = enumeration.used.words, _NOT_LISTED
     changed_end = _list_sessions(context, candidate_at, False, changed_first) if known else changed_first
     _point_to_old_extensions(context, itemset)
-    for rank in enumeration.ranks[: _items_to_try(context, candidate_at, enumeration.ranks)]:
+    to_try = _items_to_try(context, candidate_at, enumeration.ranks)
+    cost = cost_of_measuring(context.query, wide(own_count))
+    above = enumeration.itemsets[enumeration.frontier.candidates[candidate_at].parent]
+    spend(context.effort, cost + _LOOK_COST * (above.frequent_end - above.frequent_first) + _TRY_COST * to_try)
+    for rank in enumeration.ranks[:to_try]:
         item, later = context.query.ids[unsigned(rank)], rank > last_rank
         extension, was = new[unsigned(end)], old_extension_of(context, itemset, item)
         if was != NOT_CACHED:
@@ -134,6 +147,7 @@ def extend_by_bitmaps(context: Context, candidate_at: int, last_rank: int, end: 
             amount = measure(bitmaps, item, words[changed_end:whole_end], later, spare)
             _write(extension, item, amount.count, amount.weight)
         end += 1
+        spend(context.effort, cost)
         if (extension.count == own_count) & (not later):
             return end
     _keep_sessions(context, itemset, changed_end if known else whole_end)
@@ -149,7 +163,11 @@ def extend_by_postings(context: Context, candidate_at: int, last_rank: int, end:
     for at in range(candidate.depth):
         ranks[at], ancestor = query.ranks[enumeration.itemsets[ancestor].item_id], candidates[ancestor].parent
     sort_by_rarity(ranks[: candidate.depth], enumeration.spare_ranks, items)
+    reads = (items[ranks[0]].end - items[ranks[0]].first) * candidate.depth
     met, kept = tally_items(postings, find_sessions(postings, ranks[: candidate.depth]), ranks), 0
+    for rank in ranks[:met]:
+        reads += items[unsigned(rank)].count + 2
+    spend(context.effort, for_window(query, _POSTING_COST * reads))
     # What the itemset already has is no extension.
     above = enumeration.itemsets[candidate.parent]
     items[query.ranks[enumeration.itemsets[candidate_at].item_id]].count = 0

@@ -5,6 +5,7 @@ import numpy as np
 from clickmine.mining.decay import write_weights
 from clickmine.mining.itemsets.bitmaps import NO_BITMAP, Bitmaps, lacks_bitmaps, set_bits, shift_words
 from clickmine.mining.itemsets.pairs import FEW_BITMAPS, PairTable, add_sessions
+from clickmine.mining.search.effort import SESSIONS
 from clickmine.mining.search.query import Query, frequent_ranks
 from clickmine.mining.slide import Slide
 from clickmine.mining.window import HeldSessions, Span, Window
@@ -14,6 +15,7 @@ MOST_BITMAPS = 3072
 _NEARLY_FREQUENT = 2 / 3  # of the threshold; higher than for a rank, since a bitmap costs more
 _BYTES_A_CLICK, _FREE_BYTES = 32, 48 << 20
 _CLOSE_WEIGHTS = 0.75  # of a word's first session to its last; also keeps the sum of their bounds within 63 bits
+_PAIRS_A_SESSION = 5000  # on average; with more, summing them takes longer than it can save
 _NO_ITEMS = np.zeros(0, np.int32)
 
 
@@ -25,6 +27,7 @@ class BitmapIndex:
         self.table = PairTable()
         self.origin = 0  # the number of the session at the first bit
         self.restarts = 0  # how often it has started over
+        self._pairs = 0  # at most so many are in the window's sessions, if there are bitmaps
         self._bits = np.zeros((0, 0), np.int64)
         self._of_item = self._items = _NO_ITEMS
         self._weights = self._heaviest = np.zeros(0, np.int64)
@@ -44,7 +47,7 @@ class BitmapIndex:
 
     def follow(self, slide: Slide) -> None:
         self._slide = slide
-        if slide.afresh:
+        if slide.afresh or not self._table_still_suits(slide):
             self._items = _NO_ITEMS
         if not len(self._items):
             return
@@ -56,13 +59,30 @@ class BitmapIndex:
             self._add(slide.leaving, sign=-1)
         self._add(slide.entering)
 
+    def _pairs_in(self, span: Span, bitmaps: int) -> int:
+        base = self._window.base
+        starts = self._window.starts[span.first - base : span.end - base + 1]
+        items = np.minimum(starts[1:] - starts[:-1], bitmaps)
+        return int(items @ items)
+
+    def _most_pairs(self) -> int:
+        """Counted in both orders."""
+        return 2 * _PAIRS_A_SESSION * max(SESSIONS, self._slide.after.sessions)
+
+    def _table_still_suits(self, slide: Slide) -> bool:
+        """Whether summing the pairs is as worthwhile, or as costly, as when the index started."""
+        if (bitmaps := len(self._bits)) ** 2 <= 2 * _PAIRS_A_SESSION:
+            return True
+        self._pairs += self._pairs_in(slide.entering, bitmaps) - self._pairs_in(slide.leaving, bitmaps)
+        return self._pairs <= self._most_pairs() if self.table.in_use else 2 * self._pairs > self._most_pairs()
+
     def rescale(self, query: Query) -> None:
         if (
             self.table.rescale(query, self._slide, empty=not len(self._items))
             and len(self._items)
             and self.table.in_use
         ):
-            self.table.clear(len(self._bits), query, self._slide)
+            self.table.clear(len(self._bits), query, self._slide, summed=True)
             self._add(self._slide.after)
 
     def cover(self, query: Query) -> bool:
@@ -114,7 +134,9 @@ class BitmapIndex:
 
     def _start_over(self, bitmaps: int, query: Query) -> None:
         self.restarts += 1
-        self.table.clear(bitmaps, query, self._slide)
+        self._pairs = self._pairs_in(self._slide.after, bitmaps)
+        summed = bitmaps > FEW_BITMAPS and self._pairs <= self._most_pairs()
+        self.table.clear(bitmaps, query, self._slide, summed=summed)
         self._bits, self._items, self.origin = np.zeros((0, 0), np.int64), _NO_ITEMS, self._slide.after.first
         self._of_item[:] = NO_BITMAP
         self._move_origin(self.origin, bitmaps)

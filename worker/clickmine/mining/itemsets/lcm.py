@@ -5,7 +5,7 @@ the items that its sessions share. A path counts only if its closure gains no it
 closed itemset is reached once.
 """
 
-from clickmine.mining.itemsets.extensions import extend_by_bitmaps, extend_by_postings, extend_root
+from clickmine.mining.itemsets.extensions import cost_of_measuring, extend_by_bitmaps, extend_by_postings, extend_root
 from clickmine.mining.itemsets.state import (
     NO_WORDS,
     NOT_CACHED,
@@ -14,15 +14,17 @@ from clickmine.mining.itemsets.state import (
     ExtensionsFull,
     old_extension_of,
 )
-from clickmine.mining.search.frontier import EMPTY_PATTERN, begin, new_candidate, out_of_effort, pop, push
+from clickmine.mining.search.effort import CANDIDATE_COST, EXTENSION_COST, ending, estimate, out_of_effort, spend
+from clickmine.mining.search.frontier import EMPTY_PATTERN, begin, new_candidate, pop, push
 from clickmine.mining.search.query import ANY_ITEM, UNLIMITED, is_frequent
 from clickmine.mining.search.results import CAPPED, COMPLETE, GAVE_UP, add_row, clear, room_for_steps
 from clickmine.model.figures import Amount
-from clickmine.model.pattern import packed_step
-from clickmine.native.jit import device, kernel, unsigned, wide
+from clickmine.model.pattern import packed_step, rank_of
+from clickmine.native.jit import Record, device, kernel, unsigned, wide
 from clickmine.native.sorting import sort
 
 _BEFORE_ALL = -1  # as a rank
+_OPENING_COST, _STEP_COST = 1000, 50
 
 
 @device
@@ -30,6 +32,7 @@ def _begin(context: Context) -> None:
     enumeration, old_root = context.enumeration, context.extensions.old[ROOT_EXTENSION]
     begin(enumeration.frontier, context.query, len(context.query.ids))
     clear(enumeration.results)
+    context.effort.meter.fixed = context.effort.meter.per_item = 0
     enumeration.used.extensions, enumeration.used.words = ROOT_EXTENSION + 1, 0
     context.extensions.new[ROOT_EXTENSION].first = context.extensions.new[ROOT_EXTENSION].end = 0
     root = enumeration.itemsets[EMPTY_PATTERN]
@@ -66,6 +69,9 @@ def _open(context: Context, candidate_at: int, last_rank: int) -> None:
         end = extend_by_bitmaps(context, candidate_at, last_rank, first)
     own = new[enumeration.itemsets[candidate_at].extension]
     own.first, own.end, enumeration.used.extensions = first, end, end
+    spend(context.effort, _OPENING_COST + EXTENSION_COST * (end - first))
+    sessions = wide(enumeration.frontier.candidates[candidate_at].count)
+    estimate(context.effort, _OPENING_COST, CANDIDATE_COST + cost_of_measuring(context.query, sessions))
 
 
 @device
@@ -92,9 +98,19 @@ def _take_closure(context: Context, candidate_at: int, last_rank: int) -> bool:
             steps[end], end = packed_step(rank, False), end + 1
             enumeration.by_item[extension.item_id].closed_by = candidate_at
     sort(steps[first:end], enumeration.spare_ranks)
+    spend(context.effort, _STEP_COST * (end - first))
     itemset.frequent_first, itemset.frequent_end = own.first, frequent_end
     itemset.closure_first, itemset.closure_end, enumeration.results.used.steps = first, end, end
     return True
+
+
+@device
+def _has_enough_items(context: Context, itemset: Record) -> bool:
+    items = wide(itemset.closure_end - itemset.closure_first)
+    if len(context.twin_counts):
+        for step in context.enumeration.results.steps[itemset.closure_first : itemset.closure_end]:
+            items += context.twin_counts[rank_of(step)] - 1
+    return bool(items >= context.query.min_items)
 
 
 @device
@@ -116,6 +132,7 @@ def _branch(context: Context, candidate_at: int, last_rank: int, only: int) -> N
         below.old_first, below.old_end = old.first * known, old.end * known
         if query.max_patterns != UNLIMITED:
             push(frontier, child)
+            spend(context.effort, CANDIDATE_COST)
 
 
 @kernel
@@ -136,6 +153,8 @@ def enumerate_closed(context: Context) -> int:
             enumeration.itemsets[candidate_at],
             candidate_at == EMPTY_PATTERN,
         )
+        if out_of_effort(context.effort, query, candidate.score, enumeration.results.used.rows):
+            return GAVE_UP
         if not is_root and _repeats_a_sibling(context, candidate_at):
             continue
         # The item of `containing` starts every path, whatever its rank.
@@ -148,11 +167,9 @@ def enumerate_closed(context: Context) -> int:
         if candidate.depth == 1:
             enumeration.by_item[itemset.item_id].alone = itemset.extension
         lacks_item = is_root and query.containing != ANY_ITEM and query.totals[query.containing].count < candidate.count
-        if itemset.closure_end - itemset.closure_first >= query.min_items and not lacks_item:
+        if _has_enough_items(context, itemset) and not lacks_item:
             if enumeration.results.used.rows == query.max_patterns:
-                return CAPPED
+                return ending(context.effort, query, candidate.score, CAPPED)
             add_row(enumeration.results, candidate, itemset.closure_first, itemset.closure_end, 0, 0.0)
-        elif candidate.depth > 1 and out_of_effort(frontier, query, 50 + candidate.count / 2):
-            return GAVE_UP
         _branch(context, candidate_at, last_rank, query.containing if lacks_item else ANY_ITEM)
-    return COMPLETE
+    return ending(context.effort, query, query.min_weight, COMPLETE)

@@ -112,17 +112,18 @@ class PairTable:
         self.pairs = self._empty(0, 1, _COUNTING)
 
     @staticmethod
-    def _empty(bitmaps: int, bar: int, shift: int) -> Pairs:
-        partners = np.full((bitmaps, -(-bitmaps // 64)), bits_below(bitmaps) if bitmaps == FEW_BITMAPS else 0)
+    def _empty(bitmaps: int, bar: int, shift: int, summed: bool = False) -> Pairs:
+        """Unless they are summed, all pairs are partners."""
+        partners = np.full((bitmaps, -(-bitmaps // 64)), 0 if summed else bits_below(min(bitmaps or 1, 64)))
         in_session, last_place = np.empty((2, bitmaps + 1), np.int32)
-        return Pairs(np.zeros((bitmaps, bitmaps), np.int32), partners, bar, shift, in_session, last_place)
+        return Pairs(np.zeros((bitmaps * summed,) * 2, np.int32), partners, bar, shift, in_session, last_place)
 
     @property
     def in_use(self) -> bool:
-        return len(self.pairs.sums) > FEW_BITMAPS
+        return len(self.pairs.sums) > 0
 
-    def clear(self, bitmaps: int, query: Query, slide: Slide) -> None:
-        self.pairs = self._empty(bitmaps, self._wanted_bar(query, slide), self.pairs.shift)
+    def clear(self, bitmaps: int, query: Query, slide: Slide, *, summed: bool) -> None:
+        self.pairs = self._empty(bitmaps, self._wanted_bar(query, slide), self.pairs.shift, summed)
 
     def rescale(self, query: Query, slide: Slide, *, empty: bool) -> bool:
         """Weights grow, until a sum may overflow. Returns whether the scale changed, which voids the sums."""

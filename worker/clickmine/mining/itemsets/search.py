@@ -1,70 +1,76 @@
-"""What the search for itemsets keeps between steps: the window's bitmaps, and the extensions that it last counted."""
+"""The search for itemsets: with what the last step left or, where that is too much effort, afresh."""
 
 import numpy as np
 
-from clickmine.mining.itemsets.index import BitmapIndex
-from clickmine.mining.itemsets.lcm import enumerate_closed
-from clickmine.mining.itemsets.postings import NO_POSTINGS, Postings
-from clickmine.mining.itemsets.state import EXTENSION, ROOT_EXTENSION, WORKSPACE, Context, Extensions, ExtensionsFull
+from clickmine.mining.itemsets.enumerator import Enumerator
+from clickmine.mining.itemsets.listing import listed
+from clickmine.mining.itemsets.state import WORKSPACE, Workspace
+from clickmine.mining.itemsets.twins import Twins
+from clickmine.mining.ranked_items import RankedItems
 from clickmine.mining.search.cut import CutGuess
-from clickmine.mining.search.query import UNLIMITED, Query
-from clickmine.mining.search.results import COMPLETE, Found, SearchFull
+from clickmine.mining.search.effort import FEW_ITEMS, MOST_CANDIDATES, MOST_EXTENSIONS, Attempts, Effort
+from clickmine.mining.search.query import UNLIMITED, Query, frequent_ranks
+from clickmine.mining.search.results import COMPLETE, GAVE_UP, NOTHING, Found
 from clickmine.mining.slide import Slide
 from clickmine.mining.window import Window
 
+_WIDTHS = [FEW_ITEMS << shift for shift in range(0, 20, 2)]
+
 
 class ItemsetSearch:
-    """At each snapshot, `follow` brings the bitmaps up to date, and `find` brings the counts up to date as it lists."""
+    """Only items above a floor need bitmaps and extensions. A cap is usually reached well above the threshold."""
 
     def __init__(self, window: Window) -> None:
-        self._window, self._index, self._cut = window, BitmapIndex(window), CutGuess()
-        self._old, self._new = np.zeros(1, EXTENSION), np.zeros(256, EXTENSION)
+        self._window, self._cut, self._attempts = window, CutGuess(), Attempts()
+        self._kept: Enumerator | None = None
 
     @property
     def nbytes(self) -> int:
-        return self._old.nbytes + self._new.nbytes + self._index.nbytes
+        return self._kept.nbytes if self._kept else 0
 
     def follow(self, slide: Slide) -> None:
         """Each call must be followed by `find`."""
-        self._since_old = slide  # how the window moved since the old extensions were counted
-        self._index.follow(slide)
+        self._weights = slide.weights
+        if self._kept:
+            self._kept.follow(slide)
 
-    def find(self, query: Query) -> Found:
-        """Only items above a floor need bitmaps and extensions. A cap is usually reached well above the threshold."""
-        self._index.rescale(query)
-        floor = self._cut.expected(query)
-        while floor > query.min_weight:
-            if (found := self._find_above(query._replace(min_weight=floor))).outcome != COMPLETE:
-                break
-            floor //= 2
-            self._since_old = Slide.between(self._window.span, self._window.span, self._since_old.weights)
-        else:
-            found = self._find_above(query)
+    def find(self, query: Query, ranked: RankedItems) -> Found:
+        if self._attempts.due():
+            found = self._find_with_cache(query)
+            self._attempts.note(failed=found.outcome == GAVE_UP)
+            if found.outcome != GAVE_UP:
+                self._cut.learn(query, found)
+                return found if query.max_patterns == UNLIMITED else listed(found, ranked)
+            self._kept = None
+            WORKSPACE.shrink()
+        twins = Twins.of(query, self._window)
+        found = self._find_afresh(twins.thinned(query), twins)
         self._cut.learn(query, found)
-        return found
+        return listed(found, ranked, twins)
 
-    def _find_above(self, query: Query) -> Found:
-        index, restarts = self._index, self._index.restarts
-        covered = index.cover(query)
-        if index.restarts != restarts:  # the bits of the sessions that left are gone
-            self._old[ROOT_EXTENSION].first = self._old[ROOT_EXTENSION].end = 0
-        if not covered:
-            return self._enumerate(query, Postings.of(query, index.held, index.bitmaps.weights))
-        found = self._enumerate(query, NO_POSTINGS)
-        spare = self._old if len(self._old) == len(self._new) else np.zeros(len(self._new), EXTENSION)
-        self._old, self._new = self._new, spare
-        return found
+    def _started(self, enumerator: Enumerator) -> Enumerator:
+        enumerator.follow(Slide.from_empty(self._window.span, self._weights))
+        return enumerator
 
-    def _enumerate(self, query: Query, postings: Postings) -> Found:
-        index, bitmaps, slide = self._index, self._index.bitmaps, self._since_old
-        leaving, entering = slide.leaving.counted_from(index.origin), slide.entering.counted_from(index.origin)
-        while True:
-            extensions = Extensions(self._old, self._new, leaving, entering)
-            enumeration = WORKSPACE.fit(len(self._new), len(query.totals), bitmaps.bits.shape[1])
-            context = Context(bitmaps, index.table.pairs.partners, postings, extensions, enumeration, query)
-            try:
-                return enumeration.results.found(enumerate_closed(context), in_order=query.max_patterns != UNLIMITED)
-            except ExtensionsFull:
-                self._new = np.zeros(2 * max(len(self._new), len(query.ids)), EXTENSION)
-            except SearchFull:
-                WORKSPACE.grow_search()
+    def _find_with_cache(self, query: Query) -> Found:
+        self._kept = self._kept or self._started(Enumerator(self._window, WORKSPACE))
+        floor, effort = self._cut.expected(query), Effort.of(query, afresh=False)
+        while floor > query.min_weight:
+            if (found := self._kept.find(query._replace(min_weight=floor), effort)).outcome != COMPLETE:
+                return found
+            floor //= 2
+        return self._kept.find(query, effort)
+
+    def _find_afresh(self, query: Query, twins: Twins) -> Found:
+        """Each floor lets in four times as many items."""
+        effort, space, best = Effort.of(query, afresh=True), Workspace(MOST_CANDIDATES), NOTHING
+        weights = np.sort(query.totals["weight"][query.ids[frequent_ranks(query)]])[::-1]
+        floors = {int(weight) + 1 for weight in weights[[at for at in _WIDTHS if at < len(weights)]]}
+        for floor in [*sorted(floors, reverse=True), query.min_weight]:
+            enumerator = self._started(Enumerator(self._window, space, MOST_EXTENSIONS))
+            found = enumerator.find(query._replace(min_weight=floor), effort, twins.summed())
+            best = max(found, best, key=lambda some: len(some.rows))._replace(outcome=found.outcome)
+            if found.outcome != COMPLETE:
+                break
+            effort.meter.level = floor - 1
+        return best

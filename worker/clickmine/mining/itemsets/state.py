@@ -7,6 +7,7 @@ import numpy as np
 
 from clickmine.mining.itemsets.bitmaps import WORD, Bitmaps
 from clickmine.mining.itemsets.postings import Postings
+from clickmine.mining.search.effort import Effort
 from clickmine.mining.search.frontier import Frontier
 from clickmine.mining.search.query import Query
 from clickmine.mining.search.results import Results
@@ -72,9 +73,11 @@ class Context(NamedTuple):
     bitmaps: Bitmaps
     partners: Array
     postings: Postings  # if there are any, it counts with them, and not with the bitmaps and the old extensions
+    twin_counts: Array  # by rank: how many items it stands for; empty if each stands for itself
     extensions: Extensions
     enumeration: Enumeration
     query: Query
+    effort: Effort
 
 
 @device
@@ -88,8 +91,12 @@ def old_extension_of(context: Context, itemset: Record, item: int) -> int:
 class Workspace(threading.local):
     """Memory that means nothing between searches, so all the keys of a thread share it."""
 
-    def __init__(self) -> None:
-        self._candidates, self._extensions, self._items, self._words = 1 << 14, 0, 0, 0
+    def __init__(self, candidates: int = 1 << 14) -> None:
+        self._least_candidates = candidates
+        self.shrink()
+
+    def shrink(self) -> None:
+        self._candidates, self._extensions, self._items, self._words = self._least_candidates, 0, 0, 0
         self._allocate()
 
     def fit(self, extensions: int, items: int, words: int) -> Enumeration:

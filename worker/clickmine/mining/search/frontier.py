@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clickmine.mining.search.query import UNLIMITED, Query, is_frequent
+from clickmine.mining.search.query import Query, is_frequent
 from clickmine.mining.search.results import SearchFull
 from clickmine.model.figures import Amount
 from clickmine.native.jit import Array, Record, device, large_device, record, unsigned, wide, zeroed
@@ -25,13 +25,12 @@ CANDIDATE = record(
     shortest=np.int32,  # the least depth at which it, or a pattern below it, may still be listed
 )
 _QUEUED = record(score=np.int64, order=np.int64, candidate=np.int64)
-_PROGRESS = record(candidates=np.int64, queued=np.int64, letter_bits=np.int64, effort=np.float64)
+_PROGRESS = record(candidates=np.int64, queued=np.int64, letter_bits=np.int64)
 
 EMPTY_PATTERN = 0  # the first candidate
 _PARKED, _BEST = 0, 1  # indexes in the heap: of what is on its way in, and of the top
 _PREFIX_BITS = 44
 _LONGEST = (1 << (63 - _PREFIX_BITS)) - 1
-_EFFORT, _EFFORT_PER_PATTERN = 20e6, 200.0
 
 
 class Frontier(NamedTuple):
@@ -48,7 +47,7 @@ class Frontier(NamedTuple):
 def begin(frontier: Frontier, query: Query, letters: int) -> None:
     """Start with the empty pattern, which is queued if it is frequent."""
     progress, root = frontier.progress, frontier.candidates[EMPTY_PATTERN]
-    progress.candidates, progress.queued, progress.letter_bits, progress.effort = 1, 0, 0, 0.0
+    progress.candidates, progress.queued, progress.letter_bits = 1, 0, 0
     while letters >> progress.letter_bits:
         progress.letter_bits += 1
     root.count, root.weight, root.score = query.window.count, query.window.weight, query.window.weight
@@ -135,11 +134,3 @@ def pop(frontier: Frontier) -> int:
 @device
 def next_ties_with(frontier: Frontier, score: int) -> bool:
     return bool(frontier.progress.queued and frontier.heap[_BEST].score == score)
-
-
-@device
-def out_of_effort(frontier: Frontier, query: Query, charge: float) -> bool:
-    """Charge for a candidate that lists nothing. The charge must depend on the window alone."""
-    frontier.progress.effort += charge
-    allowed = _EFFORT + _EFFORT_PER_PATTERN * query.max_patterns
-    return bool(query.max_patterns != UNLIMITED and frontier.progress.effort > allowed)

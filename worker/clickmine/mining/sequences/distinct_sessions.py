@@ -20,7 +20,9 @@ DISTINCT = record(
     digest=np.int32,
     changed=np.bool_,
 )
-_SIZES = record(sessions=np.int64, clicks=np.int64, live=np.int64, changed=np.int64, longest=np.int64)
+_SIZES = record(
+    sessions=np.int64, clicks=np.int64, live=np.int64, live_clicks=np.int64, changed=np.int64, longest=np.int64
+)
 # Working space, by item id, while one session is read from its end.
 LATER_CLICKS = record(count=np.int64, nearest=np.int64)
 
@@ -81,6 +83,7 @@ def _change(distinct: DistinctSessions, index: int, count: int, weight: int) -> 
     if session.count == 0 or session.count + count == 0:
         distinct.live[index >> 6] ^= bit(index)
         sizes.live += count
+        sizes.live_clicks += count * (wide(session.end) - wide(session.start))
     session.count += count
     session.weight += weight
     session.count_change += count

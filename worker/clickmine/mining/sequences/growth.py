@@ -5,23 +5,26 @@ little. Its extensions down to a *floor* are offered as candidates, and it is *d
 """
 
 from clickmine.mining.matching import GAP, KINDS, LATER, NEXT, REST, edge_of, is_absence, item_of, kind_of
-from clickmine.mining.search.frontier import EMPTY_PATTERN, begin, next_ties_with, out_of_effort, pop, push
+from clickmine.mining.search.effort import CANDIDATE_COST, ending, estimate, out_of_effort, spend
+from clickmine.mining.search.frontier import EMPTY_PATTERN, begin, next_ties_with, pop, push
 from clickmine.mining.search.query import ANY_ITEM, is_frequent
 from clickmine.mining.search.results import CAPPED, COMPLETE, GAVE_UP, add_row, clear, room_for_steps
+from clickmine.mining.sequences.cost import cost_of_scan
 from clickmine.mining.sequences.offers import (
     Opened,
     find_relaxations,
     is_exempt,
-    names,
     offer_exempt_absences,
     offer_extensions,
 )
-from clickmine.mining.sequences.rules import INFORMATIVE, NSP_DS, POSITIVE, kinds_needed
+from clickmine.mining.sequences.rules import INFORMATIVE, NSP_DS, POSITIVE, kinds_needed, names
 from clickmine.mining.sequences.state import NO_CEILING, NO_NODE, Context, Growth, extension_of, rescan
 from clickmine.mining.sequences.tree import NO_EXTENSION, NO_MAJORITY, ROOT, child_under, find_extension
 from clickmine.model.figures import baseline_of
 from clickmine.model.pattern import packed_step
 from clickmine.native.jit import Array, device, kernel, wide
+
+_OPENING_COST = 300
 
 
 @device
@@ -73,7 +76,8 @@ def _open(context: Context, candidate_at: int, path: Array) -> int:
     """Find a candidate's node, and scan it if need be. Returns the floor, above which it lacks no extension."""
     tree, growth, query, rules = context.tree, context.growth, context.query, context.rules
     candidate, sequence = growth.frontier.candidates[candidate_at], growth.sequences[candidate_at]
-    if sequence.node == NO_NODE:
+    first_time = sequence.node == NO_NODE
+    if first_time:
         above = growth.sequences[candidate.parent].node
         sequence.node = child_under(tree, above, find_extension(tree, above, sequence.edge), rules.now)
     node, kinds = tree.nodes[sequence.node], kinds_needed(tree, sequence.node, rules.mode)
@@ -86,20 +90,16 @@ def _open(context: Context, candidate_at: int, path: Array) -> int:
     may_lack_some = node.kinds & kinds != kinds or node.bound >= (query.min_weight if awaits_item else candidate.score)
     stale_majority = rules.mode == INFORMATIVE and node.unlike != NO_MAJORITY and node.scanned_at != rules.now
     if may_lack_some or stale_majority:
-        rescan(context, wide(sequence.node), aim)
+        # Afresh, the scan may stop short of the aim, and leave a crowd of extensions until the search gets to them.
+        rescan(context, wide(sequence.node), candidate.score if rules.afresh and not awaits_item else aim)
+    spend(context.effort, _OPENING_COST)
+    if first_time:
+        estimate(
+            context.effort, cost_of_scan(tree, context.distinct, query, wide(sequence.node), kinds), CANDIDATE_COST
+        )
     if awaits_item:
         candidate.score = min(candidate.score, _weight_with_wanted_item(context, sequence.node, kinds))
     return int(max(aim, node.bound + 1))
-
-
-@device
-def _cost_of_opening(context: Context, candidate_at: int) -> float:
-    """Roughly that of a scan, whether or not one was needed."""
-    candidate, sessions = context.growth.frontier.candidates[candidate_at], context.query.window.count
-    node, width = context.tree.nodes[context.growth.sequences[candidate_at].node], 16
-    for extension in context.tree.extensions[node.first : node.end]:
-        width += extension.weight >= max(candidate.score, context.query.min_weight)
-    return float(width * (1 + 64 * (candidate.count / sessions) * (context.distinct.sizes.live / sessions)))
 
 
 @device
@@ -107,9 +107,10 @@ def _too_few_items(context: Context, candidate_at: int, path: Array) -> bool:
     """Whether no pattern below can reach `min_items`."""
     query, sequence = context.query, context.growth.sequences[candidate_at]
     node = context.tree.nodes[sequence.node]
-    if sequence.items >= query.min_items or node.bound >= query.min_weight or kind_of(sequence.edge) == LATER:
+    lacks_unknown = node.bound >= query.min_weight and not context.rules.afresh
+    if sequence.items >= query.min_items or lacks_unknown or kind_of(sequence.edge) == LATER:
         return False
-    items = sequence.items + len(context.rules.exempt)
+    items = sequence.items + len(context.rules.exempt) + node.left_out
     for extension in context.tree.extensions[node.first : node.end]:
         items += is_frequent(query, extension) and not names(path, item_of(extension.edge))
     return bool(items < query.min_items)
@@ -126,6 +127,7 @@ def _extend(context: Context, candidate_at: int, path: Array, floor: int) -> Non
     candidate = growth.frontier.candidates[candidate_at]
     growth.sequences[candidate_at].ceiling, candidate.score = floor - 1, min(candidate.score, heaviest_left)
     if candidate.score >= context.query.min_weight:
+        candidate.shortest = max(candidate.shortest, candidate.depth + 1)
         push(growth.frontier, candidate_at)
 
 
@@ -133,8 +135,9 @@ def _extend(context: Context, candidate_at: int, path: Array, floor: int) -> Non
 def _begin(context: Context) -> None:
     begin(context.growth.frontier, context.query, len(context.query.ids) * KINDS)
     clear(context.growth.results)
+    context.effort.meter.fixed = context.effort.meter.per_item = 0
     root = context.growth.sequences[EMPTY_PATTERN]
-    root.node, root.ceiling, root.to_list, root.barren = ROOT, NO_CEILING, False, False
+    root.node, root.ceiling, root.to_list = ROOT, NO_CEILING, False
     root.edge = root.items = root.absences = 0
 
 
@@ -146,6 +149,8 @@ def grow_sequences(context: Context) -> int:
     while frontier.progress.queued:
         candidate_at = pop(frontier)
         candidate, sequence = frontier.candidates[candidate_at], growth.sequences[candidate_at]
+        if out_of_effort(context.effort, query, candidate.score, growth.results.used.rows):
+            return GAVE_UP
         path = growth.path[: candidate.depth]
         _write_path(growth, candidate_at, path)
         if sequence.to_list:
@@ -161,9 +166,6 @@ def grow_sequences(context: Context) -> int:
                 push(frontier, candidate_at)
                 continue
         floor = _open(context, candidate_at, path)
-        if sequence.barren and out_of_effort(frontier, query, _cost_of_opening(context, candidate_at)):
-            return GAVE_UP
-        sequence.barren = False
         if candidate.score >= query.min_weight and not _too_few_items(context, candidate_at, path):
             _extend(context, candidate_at, path, floor)
-    return COMPLETE
+    return ending(context.effort, query, query.min_weight, COMPLETE)

@@ -37,6 +37,8 @@ def weight_unlike_majority(clicks: Array, query: Query, projections: Array, head
         voter = projections[at]
         if _common_tail(clicks, query, projections[leader], voter) != _DIFFERENT:
             lead += voter.weight
+            # The shortest stands for them, or each comparison might skip all of a crawler's rare items again.
+            leader = at if voter.end - voter.rest < projections[leader].end - projections[leader].rest else leader
         elif voter.weight > lead:
             leader, lead = at, voter.weight - lead
         else:
@@ -49,4 +51,5 @@ def weight_unlike_majority(clicks: Array, query: Query, projections: Array, head
         if _common_tail(clicks, query, projections[leader], projections[at]) >= _LONG_TAIL:
             unlike -= projections[at].weight
         at = projections[at].next
-    return unlike if unlike < weight - unlike else NO_MAJORITY
+    # The vote finds a majority of three quarters in any order, and a smaller one only in some.
+    return unlike if unlike <= weight // 4 else NO_MAJORITY

@@ -10,14 +10,17 @@ relaxation but not the pattern are those that the step *rules out*, and an infor
 from typing import NamedTuple
 
 from clickmine.mining.matching import GAP, KINDS, LATER, NEXT, REST, edge_of, is_absence, item_of, kind_of
+from clickmine.mining.search.effort import CANDIDATE_COST, spend
 from clickmine.mining.search.frontier import new_candidate, push
 from clickmine.mining.search.query import ANY_ITEM, is_frequent
-from clickmine.mining.sequences.rules import INFORMATIVE, NSP_DS, POSITIVE
+from clickmine.mining.sequences.rules import INFORMATIVE, NSP_DS, POSITIVE, names
 from clickmine.mining.sequences.state import NO_CEILING, NO_NODE, Context, extension_of
 from clickmine.mining.sequences.tally import ANY_CLICK
 from clickmine.mining.sequences.tree import NO_MAJORITY, ROOT, child_under, find_extension
 from clickmine.model.figures import Amount, less
 from clickmine.native.jit import Array, Record, device, wide
+
+_LOOK_COST, _OFFER_COST = 3, 30
 
 
 class Opened(NamedTuple):
@@ -27,14 +30,6 @@ class Opened(NamedTuple):
     path: Array
     relaxations: Array  # their nodes
     floor: int  # lighter extensions wait until the search gets that low
-
-
-@device
-def names(path: Array, item: int) -> bool:
-    found = False
-    for edge in path:
-        found |= item_of(edge) == item
-    return found
 
 
 @device
@@ -98,7 +93,8 @@ def _offer(context: Context, opened: Opened, edge: int, amount: Amount, score: i
     candidate.score, candidate.shortest = score, shortest
     sequence.edge, sequence.node, sequence.ceiling = edge, NO_NODE, NO_CEILING
     sequence.absences, sequence.items = absences, items
-    sequence.to_list, sequence.barren = missing_steps == 0, missing_steps > 0
+    sequence.to_list = missing_steps == 0
+    spend(context.effort, CANDIDATE_COST)
     push(growth.frontier, candidate_at)
 
 
@@ -114,6 +110,7 @@ def offer_extensions(context: Context, opened: Opened) -> int:
     # An absence is still to come, and scores no more than the lighter of the two parts that it makes.
     must_split = informative and sequence.absences == 0 and len(rules.exempt) == 0
     heaviest_left = node.bound
+    spend(context.effort, _LOOK_COST * (node.end - node.first))
     for at in range(node.first, node.end):
         edge, amount = wide(tree.extensions[at].edge), _amount(tree.extensions[at])
         present = kind_of(edge) == NEXT or (kind_of(edge) == LATER and rules.mode == NSP_DS)
@@ -123,6 +120,7 @@ def offer_extensions(context: Context, opened: Opened) -> int:
         if amount.weight < opened.floor:
             heaviest_left = max(heaviest_left, amount.weight)
             continue
+        spend(context.effort, _OFFER_COST * (1 + 2 * len(opened.relaxations)))
         if present:
             score = min(amount.weight, _least_ruled_out(context, opened, edge, False, amount))
             if must_split:

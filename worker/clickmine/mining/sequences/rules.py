@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from clickmine.mining.matching import GAP, LATER, NEXT, REST, kind_of
+from clickmine.mining.matching import GAP, LATER, NEXT, REST, item_of, kind_of
 from clickmine.mining.sequences.tree import ROOT, Tree
 from clickmine.native.jit import Array, device
 
@@ -15,6 +15,15 @@ class Rules(NamedTuple):
     exempt: Array  # ids of the items whose absence need rule out no session: the goals, or under nsp-DS all
     expected_cut: int
     now: int  # the window's total
+    afresh: bool  # the tree serves this search alone
+
+
+@device
+def names(path: Array, item: int) -> bool:
+    found = False
+    for edge in path:
+        found |= item_of(edge) == item
+    return found
 
 
 @device

@@ -6,11 +6,11 @@ import numpy as np
 
 from clickmine.mining.matching import GAP, KINDS, LATER, NEXT, NO_MATCH, edge_of, item_of, kind_of, match_path
 from clickmine.mining.search.query import Query
+from clickmine.mining.sequences.choice import choose_edges, count_left_out, drop_infrequent, least_weight_to_keep
 from clickmine.mining.sequences.distinct_sessions import DistinctSessions, bitmap_of
 from clickmine.mining.sequences.majority import weight_unlike_majority
 from clickmine.mining.sequences.rules import INFORMATIVE, Rules, kinds_needed
 from clickmine.mining.sequences.tally import (
-    ANY_CLICK,
     END,
     FIRST_PROJECTION,
     Tally,
@@ -22,7 +22,6 @@ from clickmine.mining.sequences.tree import NO_CHILD, NO_MAJORITY, ROOT, Tree, T
 from clickmine.model.figures import Amount
 from clickmine.native.bits import trailing_zeros, without_lowest_bit
 from clickmine.native.jit import Array, Record, device, large_device, unsigned, wide
-from clickmine.native.sorting import sort
 
 _BAND = 4  # extensions are kept down to this fraction of the weight that matters, so most steps need no scan
 
@@ -92,22 +91,6 @@ def _require(tally: Tally, space: ScanSpace, edge: int) -> None:
 
 
 @device
-def _choose_edges(tally: Tally, space: ScanSpace, least_weight: int) -> int:
-    """Leave, in the tally's list, the edges that get an extension, in order. Returns the heaviest of the others."""
-    kept = bound = 0
-    for edge in tally.edges[: tally.progress.edges]:
-        if tally.counters[edge].weight >= least_weight or space.required[edge] or edge == ANY_CLICK:
-            tally.edges[kept] = edge
-            kept += 1
-        else:
-            bound = max(bound, tally.counters[edge].weight)
-        space.required[edge] = False
-    tally.progress.edges = kept
-    sort(tally.edges[:kept], space.spare)
-    return bound
-
-
-@device
 def _replace_extensions(tree: Tree, tally: Tally, node: Record) -> None:
     """With those of the tally's list. Each keeps its child."""
     first, end, old = tree.sizes.extensions, tree.sizes.extensions + tally.progress.edges, node.first
@@ -148,9 +131,14 @@ def scan(
             _require(tally, space, wide(extension.edge))
     for item in rules.exempt:
         _require(tally, space, edge_of(item, GAP if kind_of(node.edge) == LATER else NEXT))
-    bound = _choose_edges(tally, space, floor // _BAND)
+    if rules.afresh:
+        drop_infrequent(tally, space.required, query)
+    least_weight = least_weight_to_keep(tally, floor, 2 * _BAND if rules.afresh else _BAND)
+    node.left_out = count_left_out(tally, space.required, path, least_weight) if rules.afresh else 0
+    bound = choose_edges(tally, space.required, space.spare, least_weight)
     _replace_extensions(tree, tally, node)
     node.count, node.weight, node.bound = amount.count, amount.weight, bound
+    node.reads, node.gap_reads = tally.progress.reads, tally.progress.gap_reads
     node.kinds, node.scanned_at, node.unlike = kinds, rules.now, NO_MAJORITY
-    if rules.mode == INFORMATIVE and node.end - node.first >= 2:
+    if rules.mode == INFORMATIVE and (rules.afresh or node.end - node.first >= 2):
         node.unlike = weight_unlike_majority(distinct.clicks, query, tally.projections, head, amount.weight)

@@ -3,8 +3,18 @@
 import numpy as np
 
 from clickmine.mining.search.cut import CutGuess
-from clickmine.mining.search.query import UNLIMITED, Query
-from clickmine.mining.search.results import NOTHING, Found, SearchFull
+from clickmine.mining.search.effort import (
+    EXTENSION_COST,
+    LIMIT,
+    MOST_CANDIDATES,
+    MOST_EXTENSIONS,
+    Attempts,
+    Effort,
+    times_the_defaults,
+)
+from clickmine.mining.search.query import UNLIMITED, Query, frequent_ranks
+from clickmine.mining.search.results import GAVE_UP, NOTHING, Found, SearchFull
+from clickmine.mining.sequences.cost import READ_COST
 from clickmine.mining.sequences.distinct_sessions import DistinctSessions, slide_distinct
 from clickmine.mining.sequences.growth import grow_sequences
 from clickmine.mining.sequences.rules import INFORMATIVE, NSP_DS, POSITIVE, Rules
@@ -18,6 +28,8 @@ from clickmine.model.mining_settings import MiningSettings
 from clickmine.native.jit import Array
 
 _NO_ITEMS = np.zeros(0, np.int32)
+_UPDATE_READS, _UPDATE_EXTENSIONS = LIMIT // READ_COST // 2, LIMIT // EXTENSION_COST // 2  # at most
+_NODES_AFRESH = 1 << 19
 
 
 class SequenceSearch:
@@ -28,7 +40,8 @@ class SequenceSearch:
         goals = settings.goals if settings.negation == "informative" else ()
         self._goals = np.array(sorted(set(map(window.vocabulary.keep, goals))), np.int32)
         self._tree, self._distinct = Tree.with_room(), DistinctSessions.with_room(1, 1, 1)
-        self._positive_cut, self._negative_cut = CutGuess(), CutGuess()
+        self._cuts = {mode: CutGuess() for mode in (POSITIVE, INFORMATIVE, NSP_DS)}
+        self._attempts = {mode: Attempts() for mode in self._cuts}
 
     @property
     def nbytes(self) -> int:
@@ -48,11 +61,20 @@ class SequenceSearch:
             self._make_distinct_anew(slide)
         self._slide_distinct(slide)
         WORKSPACE.fit(longest_session=int(self._distinct.sizes["longest"]))
+        if not self._update_tree():
+            self._tree = Tree.with_room()
+
+    def _update_tree(self) -> bool:
+        """Fails if the tree isn't worth it, as when crawlers enter that would pass through all of it."""
+        tree, more = self._tree, times_the_defaults(self._window.span.sessions, self._settings.max_patterns)
+        if tree.sizes["extensions"] > _UPDATE_EXTENSIONS * more:
+            return False
+        most_reads = _UPDATE_READS * more
         try:
-            update(self._tree, self._distinct, WORKSPACE.tally, WORKSPACE.visits, self._used_since)
+            return update(tree, self._distinct, WORKSPACE.tally, WORKSPACE.visits, self._used_since, most_reads)
         except TallyFull:
             WORKSPACE.grow_tally()
-            self._tree = Tree.with_room()
+            return False
 
     def _has_room(self, slide: Slide) -> bool:
         distinct = self._distinct
@@ -72,26 +94,59 @@ class SequenceSearch:
         slide_distinct(self._distinct, self._window.held, slide, self._max_length, WORKSPACE.later_clicks)
 
     def find_positive(self, query: Query) -> Found:
-        return self._find(query, POSITIVE, _NO_ITEMS, self._positive_cut)
+        return self._find(query, POSITIVE, _NO_ITEMS)
 
     def find_negative(self, query: Query) -> Found:
         if self._settings.negation == "informative":
-            return self._find(query, INFORMATIVE, self._goals, self._negative_cut)
+            return self._find(query, INFORMATIVE, self._goals)
         if self._settings.negation == "nsp-ds":
-            return self._find(query, NSP_DS, query.ids, self._negative_cut)
+            return self._find(query, NSP_DS, query.ids[frequent_ranks(query)])
         return NOTHING
 
-    def _find(self, query: Query, mode: int, exempt: Array, cut: CutGuess) -> Found:
-        rules, space = Rules(mode, self._max_length, exempt, cut.expected(query), self._window.total), WORKSPACE
+    def _find(self, query: Query, mode: int, exempt: Array) -> Found:
+        cut, attempts, found = self._cuts[mode], self._attempts[mode], None
+        rules = Rules(mode, self._max_length, exempt, cut.expected(query), self._window.total, afresh=False)
+        if attempts.due():
+            found = self._find_with_cache(query, rules)
+            attempts.note(failed=found.outcome == GAVE_UP)
+            if attempts.failures > 1:  # after one failure, the next step may finish with the scans that it made
+                self._tree = Tree.with_room()
+        if found is None or found.outcome == GAVE_UP:
+            found = self._find_afresh(query, rules._replace(expected_cut=query.window.weight + 1, afresh=True))
+        cut.learn(query, found)
+        return found
+
+    def _grow(self, tree: Tree, query: Query, rules: Rules, effort: Effort) -> Found | None:
+        """None if the workspace had to grow."""
+        space = WORKSPACE
+        try:
+            context = Context(tree, self._distinct, space.tally, space.scan_space, space.growth, query, rules, effort)
+            return space.growth.results.found(grow_sequences(context), in_order=True)
+        except TallyFull:
+            space.grow_tally()
+        except SearchFull:
+            space.grow_search()
+        return None
+
+    def _find_with_cache(self, query: Query, rules: Rules) -> Found:
+        effort = Effort.of(query, afresh=False)
         while True:  # a repeated search finds its earlier scans in the tree
             try:
-                context = Context(self._tree, self._distinct, space.tally, space.scan_space, space.growth, query, rules)
-                found = space.growth.results.found(grow_sequences(context), in_order=True)
-                cut.learn(query, found)
-                return found
+                if found := self._grow(self._tree, query, rules, effort):
+                    return found
             except TreeFull:
                 self._tree = self._tree.regrown(self._used_since)
-            except TallyFull:
-                space.grow_tally()
-            except SearchFull:
-                space.grow_search()
+
+    def _find_afresh(self, query: Query, rules: Rules) -> Found:
+        """Each try starts from nothing."""
+        sizes, room, found = self._distinct.sizes, 1, None
+        WORKSPACE.grow_tally(at_least=int(sizes["live"] + 2 * sizes["longest"]))
+        WORKSPACE.resize_search(MOST_CANDIDATES)
+        while not found:
+            tree = Tree.with_room(room * _NODES_AFRESH, room * MOST_EXTENSIONS)
+            try:
+                found = self._grow(tree, query, rules, Effort.of(query, afresh=True))
+            except TreeFull:
+                room *= 4
+        WORKSPACE.resize_search()
+        return found

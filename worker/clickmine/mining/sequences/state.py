@@ -5,16 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from clickmine.mining.search.effort import EXTENSION_COST, Effort, spend
 from clickmine.mining.search.frontier import Frontier
 from clickmine.mining.search.query import Query
 from clickmine.mining.search.results import Results
+from clickmine.mining.sequences.cost import cost_of_scan
 from clickmine.mining.sequences.distinct_sessions import LATER_CLICKS, DistinctSessions
 from clickmine.mining.sequences.rules import Rules
 from clickmine.mining.sequences.scan import ScanSpace, scan
 from clickmine.mining.sequences.tally import Tally
 from clickmine.mining.sequences.tree import NO_EXTENSION, Tree, find_extension
 from clickmine.mining.sequences.update import VISIT
-from clickmine.native.jit import Array, device, record
+from clickmine.native.jit import Array, device, record, wide
 
 # What the search knows of a candidate, beyond what the frontier does.
 SEQUENCE = record(
@@ -24,10 +26,10 @@ SEQUENCE = record(
     items=np.int32,  # how many different ones it names
     absences=np.int32,
     to_list=np.bool_,  # it may be listed, and is not yet
-    barren=np.bool_,  # it may not, and opening it has not been charged as effort yet
 )
 NO_NODE = -1
 NO_CEILING = (1 << 63) - 1
+_LITTLE = 1 << 14
 
 
 class Growth(NamedTuple):
@@ -48,11 +50,15 @@ class Context(NamedTuple):
     growth: Growth
     query: Query
     rules: Rules
+    effort: Effort
 
 
 @device
 def rescan(context: Context, node: int, floor: int) -> None:
     scan(context.tree, context.distinct, context.tally, context.scan_space, context.query, context.rules, node, floor)
+    scanned = context.tree.nodes[node]
+    cost = cost_of_scan(context.tree, context.distinct, context.query, node, wide(scanned.kinds))
+    spend(context.effort, cost + EXTENSION_COST * (scanned.end - scanned.first))
 
 
 @device
@@ -70,7 +76,11 @@ class Workspace(threading.local):
 
     def __init__(self) -> None:
         self._items = self._depth = 64
-        self._projections = self._candidates = 1 << 14
+        self._projections = _LITTLE
+        self.resize_search(_LITTLE)
+
+    def resize_search(self, candidates: int = _LITTLE) -> None:
+        self._candidates = candidates
         self._allocate()
 
     def fit(self, items: int = 0, longest_session: int = 0) -> None:
@@ -79,13 +89,12 @@ class Workspace(threading.local):
             self._items, self._depth = max(self._items, items * 5 // 4), max(self._depth, depth * 5 // 4)
             self._allocate()
 
-    def grow_tally(self) -> None:
-        self._projections *= 4
+    def grow_tally(self, at_least: int = 0) -> None:
+        self._projections = max(self._projections, at_least) if at_least else 4 * self._projections
         self._allocate()
 
     def grow_search(self) -> None:
-        self._candidates *= 4
-        self._allocate()
+        self.resize_search(4 * self._candidates)
 
     def _allocate(self) -> None:
         self.later_clicks = np.empty(self._items, LATER_CLICKS)

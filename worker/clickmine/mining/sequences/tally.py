@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clickmine.mining.matching import GAP, KINDS, LATER, REST, TALLIED_KINDS, Cursor, edge_of
+from clickmine.mining.matching import GAP, KINDS, LATER, NEXT, REST, TALLIED_KINDS, Cursor, edge_of
 from clickmine.mining.sequences.distinct_sessions import FIRSTS_AHEAD, DistinctSessions
 from clickmine.model.figures import Amount
-from clickmine.native.bits import bits_below, trailing_zeros, without_lowest_bit
+from clickmine.native.bits import bits_below, popcount, trailing_zeros, without_lowest_bit
 from clickmine.native.jit import Array, Record, device, record, unsigned, wide, zeroed
 
 PROJECTION = record(weight=np.int64, count=np.int32, gap=np.uint32, rest=np.uint32, end=np.uint32, next=np.uint32)
@@ -21,7 +21,15 @@ COUNTER = record(
     count=np.int32,
     passed_on=np.uint32,  # the list of projections for the node under this edge, or NOT_PASSED_ON
 )
-_PROGRESS = record(stamp=np.int64, began_at=np.int64, edges=np.int64, projections=np.int64)
+_PROGRESS = record(
+    stamp=np.int64,
+    began_at=np.int64,
+    edges=np.int64,
+    projections=np.int64,
+    reads=np.int64,  # of the last tally, as in a node
+    gap_reads=np.int64,
+    work=np.int64,  # the clicks that were read, since it was last set to 0
+)
 
 NOT_PASSED_ON = 0
 END = 1  # of a list, and so the empty list
@@ -80,6 +88,7 @@ def _tally_kind(distinct: DistinctSessions, tally: Tally, head: int, kind: int) 
     projections, progress = tally.projections, tally.progress
     # The innermost loop of the search, so its state is in locals.
     stamp, began_at, edges, free = progress.stamp, progress.began_at, progress.edges, progress.projections
+    work = all_reads = 0
     while head != END:
         projection = projections[unsigned(head)]
         head, count, weight = projection.next, projection.count, projection.weight
@@ -87,14 +96,16 @@ def _tally_kind(distinct: DistinctSessions, tally: Tally, head: int, kind: int) 
         first, last = (gap, rest - 1) if kind == GAP else (rest + (kind == LATER), end)
         if free + end - gap > len(projections):
             raise TallyFull
-        stamp += 1
+        stamp, reads, repeats = stamp + 1, 0, 0
         while first < last:
             bits = distinct.firsts[unsigned(first)] & bits_below(min(last - first, FIRSTS_AHEAD))
+            reads += popcount(bits) + 1
             while bits:
                 at, bits = first + trailing_zeros(bits), without_lowest_bit(bits)
                 edge = edge_of(distinct.clicks[unsigned(at)], kind)
                 counter = tally.counters[unsigned(edge)]
                 if counter.stamp == stamp:
+                    repeats += 1
                     continue
                 if counter.stamp < began_at:
                     counter.count = counter.weight = 0
@@ -109,7 +120,12 @@ def _tally_kind(distinct: DistinctSessions, tally: Tally, head: int, kind: int) 
                     passed.gap, passed.rest, passed.end = rest, at + 1, end
                     counter.passed_on, free = free, free + 1
             first += FIRSTS_AHEAD
+        reads += 2 * min(repeats, reads - repeats)  # a mix of new items and repeats defeats branch prediction
+        work, all_reads = work + reads, all_reads + count * reads
     progress.stamp, progress.edges, progress.projections = stamp, edges, free
+    progress.work += work
+    progress.reads += all_reads * (kind == NEXT)
+    progress.gap_reads += all_reads * (kind == GAP)
 
 
 @device
@@ -118,6 +134,7 @@ def tally_projections(distinct: DistinctSessions, tally: Tally, head: int, kinds
     progress = tally.progress
     progress.stamp += 1
     progress.began_at, progress.edges = progress.stamp, 0
+    progress.reads = progress.gap_reads = 0
     for kind in TALLIED_KINDS:
         if kinds >> kind & 1:
             _tally_kind(distinct, tally, head, kind)

@@ -20,7 +20,10 @@ NODE = record(
     unlike=np.int64,  # as of `scanned_at`, the weight outside a majority of sessions that go on alike; or NO_MAJORITY
     scanned_at=np.int64,  # the window's total at its last scan
     used_at=np.int64,  # and at the last search that came here
+    reads=np.int64,  # the clicks that a tally reads for NEXT, were no two sessions alike
+    gap_reads=np.int64,  # and for GAP
     count=np.int32,
+    left_out=np.int32,  # as of `scanned_at`, its frequent extensions by new items that it lacks
     parent=np.int32,
     edge=np.int32,  # the last of its path
     kinds=np.int32,  # a bit for each kind of extension that it counts; 0 until it is scanned
@@ -66,6 +69,7 @@ class Tree(NamedTuple):
     def clear_counts(self) -> None:
         """Keep the shape, as over an empty window."""
         self.nodes["count"] = self.nodes["weight"] = self.nodes["bound"] = 0
+        self.nodes["reads"] = self.nodes["gap_reads"] = 0
         self.extensions["count"] = self.extensions["weight"] = 0
 
 

@@ -44,6 +44,7 @@ def _without_item_in_gap(distinct: DistinctSessions, tally: Tally, head: int, it
     while head != END:
         projection = tally.projections[head]
         head, cursor = projection.next, Cursor(wide(projection.gap), wide(projection.rest))
+        tally.progress.work += (cursor.rest - cursor.gap) >> 4
         if gap_lacks(distinct.clicks, cursor, item):
             kept = prepend(tally, kept, Amount(wide(projection.count), projection.weight), cursor, projection.end)
     return kept
@@ -64,6 +65,8 @@ def _take_tally(tree: Tree, tally: Tally, node: Record, change: Amount) -> None:
     """Add it to the node's extensions, and raise the bound by the greatest gain of any that the node lacks."""
     node.count += change.count
     node.weight += change.weight
+    node.reads += tally.progress.reads
+    node.gap_reads += tally.progress.gap_reads
     for extension in tree.extensions[node.first : node.end]:
         if was_tallied(tally, extension.edge):
             counter = tally.counters[extension.edge]
@@ -90,10 +93,16 @@ def _queue_children(tree: Tree, tally: Tally, node: Record, head: int, visits: A
 
 
 @kernel
-def update(tree: Tree, distinct: DistinctSessions, tally: Tally, visits: Array, used_since: int) -> None:
-    """Makes no node and no extension. On TallyFull the tree and the tally are spoilt."""
+def update(
+    tree: Tree, distinct: DistinctSessions, tally: Tally, visits: Array, used_since: int, most_reads: float
+) -> bool:
+    """Makes no node and no extension. Returns False if it would read more clicks, which spoils the tree.
+
+    On TallyFull the tree and the tally are spoilt.
+    """
     if not tree.nodes[ROOT].kinds:
-        return
+        return True
+    tally.progress.work = 0
     visits[0].node, visits[0].head = ROOT, _changed_sessions(distinct, tally)
     visits[0].used, waiting = tally.progress.projections, 1
     while waiting:
@@ -109,3 +118,6 @@ def update(tree: Tree, distinct: DistinctSessions, tally: Tally, visits: Array, 
         _ask_for_projections(tree, tally, node, used_since)
         _take_tally(tree, tally, node, tally_projections(distinct, tally, head, node.kinds))
         waiting = _queue_children(tree, tally, node, head, visits, waiting)
+        if tally.progress.work > most_reads:
+            return False
+    return True
