@@ -108,6 +108,7 @@ def test_a_kept_tree_gives_the_same_bytes_as_a_fresh_one_with_other_ids(chosen, 
     rng = random.Random(seed)
     chosen |= {"window": rng.choice([60, 400]), "step": rng.choice([7, 40]), "max_length": rng.choice([3, 6])}
     chosen |= {"min_support": rng.choice([0.02, 0.05]), "max_patterns": rng.choice([5, 60, 400])}
+    chosen |= {"changes": False, "findings": False}  # an episode looks further back than the window
     sessions = [
         [item if rng.random() < 0.7 else f"{item}{int(rng.paretovariate(1)) + number // 200}" for item in session]
         for number, session in enumerate(shop_sessions(900, seed))
