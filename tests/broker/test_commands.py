@@ -83,6 +83,11 @@ def test_query_mines_the_committed_window_under_any_settings(running):
     (counted,) = lines_of(clickmine("query", "shop", *where(running), "--json", "--pattern", "cart !checkout"))
     abandoned = [one for one in SESSIONS[30:230] if "cart" in one and "checkout" not in one]
     assert (counted["count"], counted["examples"]) == (len(abandoned), abandoned[::-1][:5])
+    shorter, miner = [one for one in SESSIONS[30:230] if len(one) <= 3], Miner(key="shop", window=200, step=100)
+    miner.extend(shorter)
+    done = clickmine("query", "shop", *where(running), "--json", "--max-session-clicks", 3)
+    assert lines_of(done)[0]["sequences"] == miner.snapshot().to_dict()["sequences"]
+    assert f"Skipped {200 - len(shorter)}: sessions with more clicks" in done.stderr
     assert "did you mean 'shop'" in clickmine("query", "shpo", *where(running), status=1).stderr
     assert worker.metric("rebalances_total") == rebalances
 

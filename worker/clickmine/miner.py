@@ -46,6 +46,7 @@ class Miner:
     def _start(self, key: str, settings: MiningSettings) -> None:
         self.key, self.settings = key, settings
         self.history = b""  # what analysis remembers of earlier steps; it is stored with the window
+        self.left_out = 0  # sessions that `extend` got with more than `max_session_clicks`
         self.window = Window(*settings.rules.extent)
         self.watch = Watch(self.window, settings.watched_for(key), settings.gaps_need_a_click)
         self._counting: Counting | None = None
@@ -64,9 +65,14 @@ class Miner:
         `segments` has a dict for each, as {"device": "mobile"}. `pauses` has the seconds before each of its clicks, as
         [0, 95], or None; funnels take their times from them.
 
-        Empty sessions are skipped. Adds nothing if it raises TypeError or ValueError.
+        Empty sessions are skipped. So are those over `max_session_clicks`, which `left_out` counts.
+        Adds nothing if it raises TypeError or ValueError.
         """
         window, batch = self.window, arguments.session_lists(sessions)
+        most = self.settings.max_session_clicks
+        too_long = np.flatnonzero(lengths_of(batch) > most).tolist() if most else []
+        for row in too_long:
+            batch[row] = []
         ids, lengths = arguments.item_ids(batch, window.vocabulary)
         kept = np.arange(len(batch)) if len(lengths) == len(batch) else np.flatnonzero(lengths_of(batch))
         ended = NO_TIME if times is None else arguments.session_times(times, len(batch), window.newest_time)[kept]
@@ -75,6 +81,7 @@ class Miner:
         values = {} if segments is None else arguments.session_segments(segments, len(batch), window.segments)
         seconds = None if pauses is None else arguments.session_pauses(pauses, batch)
         window.append(ids, lengths, ended, {name: column.take(kept) for name, column in values.items()}, seconds)
+        self.left_out += len(too_long)
         return list(iter(self.advance, None))
 
     def lacks_times(self, first_time: int) -> bool:

@@ -1,5 +1,6 @@
 """clickmine query"""
 
+from collections import Counter
 from typing import Annotated
 
 import msgspec
@@ -10,12 +11,16 @@ from clickmine.cli import questions
 from clickmine.cli.options import Given
 from clickmine.cli.terminal import tell
 from clickmine.explore.run import warnings_of
+from clickmine.ingest.faults import skip_notes
 from clickmine.kafka.cluster import Cluster
 from clickmine.kafka.lookup import Lookup, committed_miner
 from clickmine.kafka.settings import AppSettings, ClusterSettings
+from clickmine.miner import Miner
 from clickmine.model.mining_settings import MiningSettings, is_duration
 from clickmine.model.snapshot.snapshot import Heading
+from clickmine.pipeline.sessions.too_long import short_enough
 from clickmine.pipeline.where import Where
+from clickmine.pipeline.windows import miner_over, sessions_in
 
 
 def _inherited(workers: Given, given: Given) -> Given:
@@ -26,6 +31,15 @@ def _inherited(workers: Given, given: Given) -> Given:
     if is_duration(given.get("window")) and not is_duration(workers["window"]):
         derived += ["decay", "threshold", "preset"]
     return {name: workers[name] for name in MiningSettings.model_fields if name in workers and name not in derived}
+
+
+def _without_long_sessions(whole: Miner) -> Miner:
+    if (most := whole.settings.max_session_clicks) is None:
+        return whole
+    sessions = short_enough(sessions_in(whole, whole.window.span), most, skipped := Counter[str]())
+    for line in skip_notes(skipped):
+        tell(line)
+    return miner_over(sessions, whole) if skipped else whole
 
 
 def query(
@@ -49,7 +63,7 @@ def query(
     chosen, cluster, given = Where(where), Cluster(connection), mining | how.counting(pattern)
     if latest := Lookup.of_snapshots(cluster, app).latest_of(key):
         given = _inherited(msgspec.json.decode(Heading.from_json(latest).settings), given) | given
-    miner = committed_miner(cluster, app, key, MiningSettings.of(**given))
+    miner = _without_long_sessions(committed_miner(cluster, app, key, MiningSettings.of(**given)))
     miner = chosen.miner_of(miner) if chosen else miner
     for line in (*chosen.outcome(), *warnings_of([miner], mining)):
         tell(line)

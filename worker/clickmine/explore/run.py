@@ -1,6 +1,7 @@
 """One pass over a source, from its rows to a window for each key. `mine` is this, as a command and as a function."""
 
 import unicodedata
+from collections import Counter
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,6 +16,7 @@ from clickmine.model.sessions import NO_TIME, Sessions, crowding
 from clickmine.model.snapshot.snapshot import Snapshot
 from clickmine.pipeline.offline import sessions_of
 from clickmine.pipeline.period import Period
+from clickmine.pipeline.sessions.too_long import short_enough
 from clickmine.pipeline.where import Where
 from clickmine.pipeline.windows import SearchBudget, Windows, never_seen
 from clickmine.report.gallery import Gallery
@@ -83,9 +85,11 @@ class Run:
         self.source_name, self._inputs = source.name, source.paths
         source.sets_only, source.on_note = not self._settings.sequences and not self._settings.watch, self._tell
         source.on_batch = roster.note_rows if roster else None
+        too_long = Counter[str]()
         for sessions in sessions_of(source, traced=bool(roster)):
             self._check_times(sessions)
-            if chosen := self._where.of(self._period.of(sessions)):
+            chosen = self._where.of(self._period.of(sessions))
+            if chosen := short_enough(chosen, self._settings.max_session_clicks, too_long):
                 self._look_for_goal(chosen)
                 self._windows.queue(chosen)
                 if roster:
@@ -93,12 +97,13 @@ class Run:
             while self._takes_steps and self._windows.waiting_since:
                 self._step(self._windows.next_in_turn())
             self._windows.skip_waiting()
-        for line in (*skip_notes(source.skipped), *self._where.outcome()):
+        for line in (*skip_notes(source.skipped + too_long), *self._where.outcome()):
             self._tell(line)
         if self.miners and self._settings.rules.follow_time:
             self._end_together()
         if not self.miners:
-            raise ClickmineError(f"{source.name} has no sessions{self._period.why_none()}")
+            why = " that are short enough; raise --max-session-clicks" if too_long else self._period.why_none()
+            raise ClickmineError(f"{source.name} has no sessions{why}")
         for miner in self.miners.values() if self._is_whole else ():
             miner.drop_search()
             miner.settings = self._settings_for(max(1, miner.window.span.sessions))

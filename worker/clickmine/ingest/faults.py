@@ -9,10 +9,12 @@ UNDECODABLE, MISSING_FIELD, BAD_VALUE, TOO_LARGE, TOO_MANY_KEYS = CAUSES
 
 # What is readable, and counted in place of being mined.
 FILTERED, NO_ID, EMPTY_SESSION, NO_INSERT, TOMBSTONE = "filtered", "no_id", "empty_session", "no_insert", "tombstone"
+LONG_SESSION = "long_session"
 SKIPS = {
     FILTERED: "clicks that keep or drop rules left out",
     NO_ID: "clicks with no id, or a placeholder for one",
     EMPTY_SESSION: "sessions with no items",
+    LONG_SESSION: "sessions with more clicks than --max-session-clicks",
     NO_INSERT: "updates and deletes of rows",
     TOMBSTONE: "tombstones",
 }

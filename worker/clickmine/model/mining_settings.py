@@ -63,6 +63,9 @@ class MiningSettings(Settings):
         None, description="Age, such as 30d, at which sessions leave any window; a key left empty is dropped."
     )
     max_sessions: Positive = Field(10_000_000, description="Most sessions in a time window.")
+    max_session_clicks: Positive | None = Field(
+        None, description="Leave out sessions with more clicks, such as crawlers', and count them; or none."
+    )
     min_support: float = Field(0.01, gt=0, le=1, description="Least decayed support of a listed pattern.")
     min_count: Positive = Field(5, description="Least number of sessions with a listed pattern.")
     min_items: Positive = Field(2, description="Least number of different items in a listed pattern.")
@@ -98,7 +101,7 @@ class MiningSettings(Settings):
         timed = {"decay": "none"} if is_duration(given.get("window")) else {}
         return timed | PRESETS.get(str(given.get("preset")), {}) | given
 
-    @field_validator("max_length", "max_patterns", "max_age", mode="before")
+    @field_validator("max_length", "max_patterns", "max_age", "max_session_clicks", mode="before")
     @classmethod
     def _read_none(cls, value: object) -> object:
         return None if str(value).lower() == "none" else value

@@ -1,5 +1,6 @@
 """The key task: one shuffle partition's records on their way through open sessions and windows to snapshots."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -14,6 +15,7 @@ from clickmine.pipeline.outbox import Outbox
 from clickmine.pipeline.publisher import Publisher
 from clickmine.pipeline.sessions.closing import close_due
 from clickmine.pipeline.sessions.matches import matched
+from clickmine.pipeline.sessions.too_long import short_enough
 from clickmine.pipeline.settings import Plan
 from clickmine.pipeline.state.checkpoints import Checkpoints
 from clickmine.pipeline.state.log import StateLog
@@ -87,11 +89,20 @@ class KeyTask:
 
     def _take(self, sessions: Sessions, origins: Origins, outbox: Outbox) -> None:
         """Only where their times matter need sessions wait for the watermark."""
+        if not (sessions := self._short_enough(replace(sessions, origins=origins), outbox)):
+            return
         sessions = matched(sessions, self._plan, outbox)
         if self._plan.mining.rules.follow_time or self.state.arriving.batches:
-            self.state.arriving.add(replace(sessions, origins=origins))
+            self.state.arriving.add(sessions)
         else:
             self._queue(sessions, outbox)
+
+    def _short_enough(self, sessions: Sessions, outbox: Outbox) -> Sessions:
+        most, skipped = self._plan.mining.max_session_clicks, Counter[str]()
+        sessions = short_enough(sessions, most, skipped, collapse=self._plan.input.collapse_repeats)
+        for cause, count in skipped.items():
+            outbox.ledger.count(metrics.SKIPPED.labels(cause), count)
+        return sessions
 
     def _release(self, outbox: Outbox) -> None:
         """Queue the sessions that are lined up. The task's time stops at one whose key must first be dropped."""

@@ -13,7 +13,7 @@ from clickmine.model.columns import Texts
 from clickmine.model.errors import ClickmineError, NoSessions, SettingsError, did_you_mean
 from clickmine.model.sessions import LONGEST_VALUE, LOST_VALUE, MOST_VALUES, Sessions, crowding
 from clickmine.native.jit import Array
-from clickmine.pipeline.windows import SearchBudget, Windows, sessions_in
+from clickmine.pipeline.windows import miner_over, sessions_in
 
 _LISTED = 10
 
@@ -81,11 +81,7 @@ class Where:
 
     def miner_of(self, whole: Miner) -> Miner:
         """Another, whose window is the chosen part of this one's."""
-        windows = Windows(whole.settings, SearchBudget())
-        windows.queue(self.of(self.sessions_of(whole)))
-        miner = windows.miner(whole.key)
-        miner.skip_to(miner.window.end, whole.window.until)
-        return miner
+        return miner_over(self.of(self.sessions_of(whole)), whole)
 
     def outcome(self) -> list[str]:
         """How many were chosen, and which values never came. Raises ClickmineError if that left none."""

@@ -40,6 +40,15 @@ def sessions_in(miner: Miner, span: Span | None = None) -> Sessions:
     return Sessions(keys, lengths, Texts(names, items), times, segments, pauses)
 
 
+def miner_over(sessions: Sessions, whole: Miner) -> Miner:
+    """Another miner, whose window is these of this one's sessions."""
+    windows = Windows(whole.settings, SearchBudget())
+    windows.queue(sessions)
+    miner = windows.miner(whole.key)
+    miner.skip_to(miner.window.end, whole.window.until)
+    return miner
+
+
 class SearchBudget:
     """Drops the search state of the keys that were mined longest ago, to keep the rest within a size."""
 
