@@ -193,9 +193,10 @@ class Mapper:
     def _identities(self, rows: Rows) -> _Identities:
         session, user = self.fields["session"], self.fields.get("user")
         ids, had_placeholder, is_own = session.ids(rows, user.paths if user else ())
-        users = user.each_id(rows) if user else []
-        labels = _user_labels(users)
-        has_user = np.any([np.zeros(rows.count, bool), *(one.lengths > 0 for one in users)], axis=0)
+        if not user:
+            return _Identities(ids, had_placeholder, {}, np.zeros(rows.count, bool))
+        labels = _user_labels(users := user.each_id(rows))
+        has_user = np.any([one.lengths > 0 for one in users], axis=0)
         if (strays := has_user & ~is_own).any():
             ids, labels[STRAY] = session.with_last_resorts(ids, users), Texts(["", UNSETTLED], strays.astype(np.int64))
         return _Identities(ids, had_placeholder, labels, has_user & is_own)

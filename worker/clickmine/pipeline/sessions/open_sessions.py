@@ -107,6 +107,8 @@ class OpenSessions:
 
     def close_ended(self, watermark: int) -> Closed | None:
         """Close each session whose last arrival is more than the gap before the watermark."""
+        if not self.click_count:  # as in most tasks, where there are few keys
+            return None
         self._join_strays(watermark)
         before = watermark - self._limits.gap
         return self._close(np.flatnonzero(self._due() < before), before)
