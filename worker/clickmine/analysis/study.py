@@ -4,12 +4,13 @@ from functools import cached_property, reduce
 from operator import or_
 
 from clickmine.analysis.findings import history
+from clickmine.analysis.findings.background import background_of
 from clickmine.analysis.findings.bundles import Bundles
 from clickmine.analysis.findings.drivers import Drivers
 from clickmine.analysis.findings.episode_leads import lead_of_episode
 from clickmine.analysis.findings.episodes import MOST_EPISODES, Episodes
 from clickmine.analysis.findings.exits import exits
-from clickmine.analysis.findings.ground import Ground, background_of, ground_of
+from clickmine.analysis.findings.ground import Ground, ground_of
 from clickmine.analysis.findings.lead import Lead
 from clickmine.analysis.findings.paths import find_paths, lead_of_path
 from clickmine.analysis.findings.probe import Episode

@@ -3,13 +3,14 @@
 import math
 import threading
 import time
+import uuid
 from typing import Annotated
 
 import typer
 
 from clickmine.cli.replay import Topic
 from clickmine.cli.terminal import tell
-from clickmine.ingest.shop import Shop
+from clickmine.ingest.shop import StoriedShop, Visit
 from clickmine.kafka import topics
 from clickmine.kafka.cluster import Cluster
 from clickmine.kafka.sender import Sender
@@ -22,13 +23,17 @@ _BEAT_SECONDS = 0.1
 def send_clicks(
     sender: Sender, rate: float, seconds: float, outage: tuple[float, float], stop: threading.Event
 ) -> None:
-    shop, began, beats = Shop(), time.monotonic(), 0
+    shop, began, beats = StoriedShop(), time.monotonic(), 0
+    run, visitors, visits = uuid.uuid4().hex[:6], 0, dict[str, Visit]()
     while (elapsed := beats * _BEAT_SECONDS) < seconds and not stop.wait(began + elapsed - time.monotonic()):
         beats += 1
         shop.checkout_works = not outage[0] <= elapsed < outage[1]
+        arriving, visitors = visitors, int(rate * beats * _BEAT_SECONDS)
+        visits |= {f"{run}-{number}": shop.visit() for number in range(arriving, visitors)}
         now = time.time_ns() // 1_000_000
-        clicks = shop.beat(visitors=int(rate * beats * _BEAT_SECONDS) - shop.visitors)
-        sender.send((KEY, {"session": session, "item": item, "ts": now}) for session, item in clicks)
+        clicks = [{"session": name, "item": one.items.pop(0), "ts": now} | one.segments for name, one in visits.items()]
+        sender.send((KEY, click) for click in clicks)
+        visits = {name: one for name, one in visits.items() if one.items}
     sender.flush()
 
 

@@ -12,7 +12,7 @@ from clickmine.analysis.surprise import Tested, least_surprise, p_value
 from clickmine.mining.behaviour.depths import CLASSES
 from clickmine.native.jit import Array
 
-_FACTOR = 1.5
+_FACTOR, _GROUP_FACTOR = 1.3, 1.1
 _LEAST_SHARED, _LEAST_SHARE = 10, 0.1
 _ONE_THING = 0.9  # of either item's sessions: one action is recorded twice
 _MOST_LINKS, _MOST_ITEMS = 600, 6
@@ -22,6 +22,7 @@ class Bundles:
     def __init__(self, ground: Ground) -> None:
         self._ground, having = ground, ground.tallies.tables.having
         strata = np.flatnonzero(having[:, -1])
+        self._alone = having[::CLASSES].sum(axis=0).take(ground.scene.slots)
         strata = strata[strata % CLASSES > 0]  # one click can't be two items
         self._sessions = having[strata, -1]
         self._shares = having.take(strata, axis=0).take(ground.scene.slots, axis=1).T / self._sessions
@@ -43,7 +44,7 @@ class Bundles:
         return list(zip(one[linked].tolist(), other[linked].tolist(), strict=True))
 
     def groups(self) -> Iterator[list[str]]:
-        """Each grows from the strongest link left, by items that are linked to at least half of it."""
+        """Each grows from the strongest link left, by items that are linked to most of it."""
         links, partners, taken = self._links(), defaultdict(list), set[int]()
         for one, other in links:
             partners[one].append(other)
@@ -52,7 +53,7 @@ class Bundles:
             group = list(link)
             for member in group:
                 for other in partners[member]:
-                    if other not in taken and other not in group and _half_of(group, partners[other]):
+                    if other not in taken and other not in group and _most_of(group, partners[other]):
                         group.append(other)
             taken.update(group)
             yield [self._ground.scene.items[at] for at in group]
@@ -62,10 +63,13 @@ class Bundles:
         some = several = 0
         for sessions in map(scene.having, items):
             some, several = some | sessions, several | some & sessions
-        expected = float(self._sessions @ _at_least_two(self._shares[[scene.index[item] for item in items]]))
+        columns = [scene.index[item] for item in items]
+        none, one = _none_and_one(self._shares[columns])
+        share = self._sessions @ (1 - none - one) / (self._sessions @ (1 - none) + self._alone[columns].sum())
+        expected = some.bit_count() * float(share)
         tested = Tested(several.bit_count(), some.bit_count(), expected)
-        surprise = tested._replace(trials=scene.size).surprise
-        if tested.count >= _ONE_THING * tested.trials or surprise < least_surprise(self._tests):
+        surprise, is_one_thing = tested.surprise, tested.count >= _ONE_THING * tested.trials
+        if is_one_thing or tested.ratio < _GROUP_FACTOR or surprise < least_surprise(self._tests):
             return None
         more = f", as are {len(group) - len(items)} more" * (len(group) > len(items))
         text = (
@@ -76,13 +80,13 @@ class Bundles:
         return Lead("bundle", present(*items), tested, p_value(surprise, self._tests), surprise, text, some, several)
 
 
-def _half_of(group: list[int], partners: list[int]) -> bool:
-    return 2 * len(set(group).intersection(partners)) >= len(group)
+def _most_of(group: list[int], partners: list[int]) -> bool:
+    return 2 * len(set(group).intersection(partners)) > len(group)
 
 
-def _at_least_two(shares: Array) -> Array:
-    """The chance in each stratum, from each item's."""
+def _none_and_one(shares: Array) -> tuple[Array, Array]:
+    """The chances of so many items in each stratum, from each item's."""
     none, one = 1 - shares[0], shares[0]
     for share in shares[1:]:
         none, one = none * (1 - share), one * (1 - share) + none * share
-    return 1 - none - one
+    return none, one

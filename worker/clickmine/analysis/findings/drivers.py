@@ -10,6 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from clickmine.analysis.findings import words
+from clickmine.analysis.findings.background import AUTOMATIC
+from clickmine.analysis.findings.fairness import is_only_length
 from clickmine.analysis.findings.ground import Ground
 from clickmine.analysis.findings.lead import Lead, present
 from clickmine.analysis.funnel_steps import Route
@@ -19,7 +21,7 @@ from clickmine.mining.behaviour.depths import CLASSES
 from clickmine.mining.behaviour.groups import Group
 from clickmine.native.jit import Array
 
-_FACTOR, _PAIR_FACTOR = 1.25, 1.5
+_FACTOR, _PAIR_FACTOR = 1.17, 1.25
 _PRIOR = 20  # clicks at the rate of any click, for where there are few others
 _OVERLAP = 0.2  # of a driver's sessions, from which another may explain it
 _MOST_TESTED, _MOST_PAIRS = 24, 4
@@ -42,7 +44,8 @@ class Drivers:
         firsts = tables.firsts.take(self._strata, axis=1)
         own = firsts.take(self._scene.slots, axis=2)
         self._clicks, self._goals = own.sum(axis=0), own[1]
-        self._pool = firsts.sum(axis=2) - own[:, :, ~ground.eligible].sum(axis=2)  # by outcome, then stratum
+        self._eligible = ground.free & self._scene.without(AUTOMATIC)
+        self._pool = firsts.sum(axis=2) - own[:, :, ~ground.free].sum(axis=2)  # by outcome, then stratum
 
     def _others_rate(self, clicks: Array, goals: Array) -> tuple[Array, Array]:
         """And how many clicks it rests on."""
@@ -83,7 +86,7 @@ class Drivers:
         return weakest(Tested(count, trials, *figures[:2]), Tested(count, trials, *figures[2:]))
 
     def _singles(self, counts: Array, expected: Array, variance: Array) -> list[_Driver]:
-        rough, tests = np.abs(counts - expected) / np.sqrt(variance + 1) * self._ground.eligible, len(counts)
+        rough, tests = np.abs(counts - expected) / np.sqrt(variance + 1) * self._eligible, len(counts)
         large = (counts >= _FACTOR * expected) | (expected >= _FACTOR * counts)
         likely = [at for at in np.argsort(-rough * large, kind="stable")[:_MOST_TESTED] if rough[at] * large[at] > 2.5]
         drivers = (
@@ -114,14 +117,20 @@ class Drivers:
             return None
         one, other = (self._tested((own,), self._scene.having(partner)).ratio for own, partner in (items, items[::-1]))
         scaled = (Tested(tested.count, tested.trials, tested.expected * ratio) for ratio in (one, other, one * other))
-        return _Driver(items, tested, tests) if weakest(tested, *scaled).differs(_PAIR_FACTOR, STILL_THERE) else None
+        return _Driver(items, tested, tests) if weakest(tested, *scaled).differs(_FACTOR, STILL_THERE) else None
 
     def _sessions_of(self, driver: _Driver) -> Group:
         return self._scene.having(driver.items[0]) & self._scene.having(driver.items[-1])
 
+    def _is_only_length(self, own: Group, tested: Tested) -> bool:
+        converting = self._scene.having(self._goal)
+        return tested.ratio > 1 and is_only_length(self._scene, own, self._scene.everyone & ~own, converting)
+
     def _stands(self, driver: _Driver, stronger: list[_Driver]) -> bool:
         """With those out of the comparison, and without the sessions of those that it often meets."""
         own, shared = self._sessions_of(driver), 0
+        if driver.items[0] in self._ground.background and self._is_only_length(own, driver.tested):
+            return False
         for other in (other for other in stronger if other.tested.agrees_with(driver.tested)):
             if (own & self._sessions_of(other)).bit_count() >= _OVERLAP * own.bit_count() or other.items[1:]:
                 shared |= self._sessions_of(other)

@@ -2,7 +2,7 @@
 
 from clickmine.analysis.findings import words
 from clickmine.analysis.findings.lead import Lead, Period, present
-from clickmine.analysis.findings.probe import Episode, Sides
+from clickmine.analysis.findings.probe import COME_OR_GONE, Episode, Sides
 from clickmine.analysis.scene import Scene
 from clickmine.analysis.surprise import Tested
 from clickmine.model.pattern_syntax import spell
@@ -15,29 +15,32 @@ def _period(scene: Scene, episode: Episode) -> Period:
 
 
 def _text(scene: Scene, episode: Episode, period: Period, tested: Tested) -> str:
-    probe, which = episode.probe, words.sessions(episode.probe.segment)
+    probe, when, rose = episode.probe, words.when(period), episode.rate > episode.usual
     target = words.name(probe.item or spell(probe.target))
-    outcome = f"had {target}" if probe.source is None else f"with {words.name(probe.source)} reached {target}"
     counted = f"{tested.count:,} of {'the last ' * (episode.first < scene.span.first)}{tested.trials:,}"
-    usual = f"{words.about(tested.expected).capitalize()} usually do"
-    if tested.expected >= 0.5:
-        usual += f" ({rough_percent(episode.usual)})"
-    if episode.bypassed:
-        still = "Sessions still" if episode.rate < episode.usual else "At other times sessions"
-        usual += f". {still} reached {words.name(episode.bypassed)} without it, so check its tracking"
+    counted += f" {words.sessions(probe.segment)}"
     share = f" ({rough_percent(tested.count / tested.trials)})" if tested.count else ""
-    return f"{words.when(period)}, {counted} {which} {outcome}{share}. {usual}."
+    usual = f"{words.about(tested.expected).capitalize()} usually do"
+    usual += f" ({rough_percent(episode.usual)})" * (tested.expected >= 0.5)
+    if episode.bypassed:
+        still = "at other times sessions" if rose else "sessions still"
+        usual += f"; {still} reached {words.name(episode.bypassed)} without it, so check its tracking"
+    if probe.source is not None:
+        return f"{when}, {counted} with {words.name(probe.source)} reached {target}{share}. {usual}."
+    if probe.item and period.ongoing and episode.is_beyond(COME_OR_GONE):
+        first = f"{target} {'is new' if rose else 'has stopped'}: s{when[1:]}, {counted} had it{share}."
+        return f"{first} {'Before then, hardly any did' if rose and not episode.bypassed else usual}."
+    return f"{when}, {counted} had {target}{share}. {usual}."
 
 
 def _weight(scene: Scene, episode: Episode, excess: float) -> float:
-    """In goals. One that wins or loses none counts for a share of the goals of the sessions that it touches."""
+    """In goals. Broken tracking counts for the goals that it hides, and what touches no goal for less than one."""
     if episode.goal:
         return abs(excess) * episode.worth
     if episode.bypassed:
         return (scene.having(episode.bypassed) & episode.run(scene) & scene.within(episode.probe.segment)).bit_count()
-    goals = sum(scene.having(goal).bit_count() for goal in scene.counts.settings.all_goals) or 1
     change = 1 - min(episode.rate, episode.usual) / max(episode.rate, episode.usual)
-    return abs(excess) * change * goals / scene.size
+    return abs(excess) * change / scene.size
 
 
 def lead_of_episode(scene: Scene, episode: Episode) -> Lead:

@@ -1,5 +1,6 @@
 """Runs of sessions in which an item, a goal, a watched pattern or a step's conversion was unlike the rest."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from heapq import heapify, heappop, heappush
 from typing import NamedTuple
@@ -8,7 +9,7 @@ import numpy as np
 
 from clickmine.analysis.findings import fairness
 from clickmine.analysis.findings.lead import present
-from clickmine.analysis.findings.probe import Episode, Probe, Sides
+from clickmine.analysis.findings.probe import COME_OR_GONE, Episode, Probe, Sides
 from clickmine.analysis.findings.scan import runs_tried, scan
 from clickmine.analysis.funnel_steps import Route
 from clickmine.analysis.scene import Scene
@@ -17,8 +18,10 @@ from clickmine.mining.behaviour.groups import Group, group_between, words_of
 from clickmine.native.jit import Array
 
 MOST_EPISODES = 8
-_FUNNEL_FACTOR, _ITEM_FACTOR, _BROKEN, _COME_OR_GONE = 1.2, 1.5, 4, 10
-_MOST_EXAMINED, _MOST_OF_A_PROBE = 24, 3
+_FUNNEL_FACTOR, _ITEM_FACTOR, _BROKEN = 1.2, 1.5, 4
+_MOST_EXAMINED = 12  # of each order
+_MOST_OF_A_PROBE, _MOST_SEGMENTS = 3, 2
+_LEAST_EXCESS = 0.002  # of the window's sessions, for an item that is no step
 _LEAST_CONVERTING, _USUALLY_BEFORE_GOAL = 5, 0.7
 _STEP, _KEY_ITEM, _WATCHED, _ITEM = range(4)  # the order in which they may explain each other
 
@@ -55,9 +58,11 @@ class Episodes:
         self.unsteady = {one.probe.item for one in remembered if self._came_or_went(one) and one.probe.item}
         self._waiting = list(self._candidates())
         heapify(self._waiting)
-        for _ in range(_MOST_EXAMINED):
-            if self._waiting and len(self.listed) < MOST_EPISODES + len(remembered):
-                self._examine(heappop(self._waiting))
+        examined = Counter[int]()
+        while self._waiting and len(self.listed) < MOST_EPISODES + len(remembered):
+            examined[(candidate := heappop(self._waiting)).family.order] += 1
+            if examined[candidate.family.order] <= _MOST_EXAMINED:
+                self._examine(candidate)
 
     def _words(self, group: Group) -> Array:
         return words_of(group, self._scene.size)
@@ -83,7 +88,8 @@ class Episodes:
     def _scan_segments(self, probe: Probe, family: _Family) -> Iterator[_Candidate]:
         scene, (listed, bitmaps, _) = self._scene, self._scene.segments
         runs = scan(bitmaps, self._words(probe.base(scene)), self._words(probe.hits(scene))[None], scene.size)
-        return self._standing_out(runs, lambda at: probe._replace(segment=listed[at]), family)
+        found = self._standing_out(runs, lambda at: probe._replace(segment=listed[at]), family)
+        return iter(sorted(found)[:_MOST_SEGMENTS])
 
     def _candidates(self) -> Iterator[_Candidate]:
         scene, everyone = self._scene, self._words(self._scene.everyone)
@@ -118,7 +124,7 @@ class Episodes:
                 heappush(self._waiting, later)
 
     def _came_or_went(self, episode: Episode) -> bool:
-        return episode.is_beyond(_COME_OR_GONE) and episode.probe.item not in self._goals and not episode.goal
+        return episode.is_beyond(COME_OR_GONE) and episode.probe.item not in self._goals and not episode.goal
 
     def _for_whom(self, episode: Episode, candidate: _Candidate) -> Episode:
         """An item is scanned by segment only once it has stood out for everyone."""
@@ -131,16 +137,16 @@ class Episodes:
     def _side(self, candidate: _Candidate, hits: Group, base: Group) -> tuple[int, int]:
         """A single change parts the window in two. The newer part is the news, unless the older is short or broken."""
         size, first, end = self._scene.size, candidate.first, candidate.end
-        if first > 0 and end < size:
-            return first, end
         change = first or end
+        if first > 0 and end < size:
+            own = Sides.of(hits, base, group_between(first, end))
+            if 3 * (end - first) < 2 * size or own.is_beyond(_BROKEN):
+                return first, end
+            return (0, first) if first > size - end else (end, size)  # most of a window is what is usual
         newer = Sides.of(hits, base, group_between(change, size))
-        if candidate.probe.item in self._goals and max(newer.rate, newer.usual) >= _BROKEN * min(
-            newer.rate, newer.usual
-        ):
+        if candidate.probe.item in self._goals and newer.is_beyond(_BROKEN):
             return (change, size) if newer.rate < newer.usual else (0, change)
-        came_or_went = max(newer.rate, newer.usual) >= _COME_OR_GONE * min(newer.rate, newer.usual)
-        return (0, change) if 3 * change < size and not came_or_went else (change, size)
+        return (0, change) if 3 * change < size and not newer.is_beyond(COME_OR_GONE) else (change, size)
 
     def _episode(self, candidate: _Candidate) -> Episode | None:
         scene, probe, family = self._scene, candidate.probe, candidate.family
@@ -156,15 +162,24 @@ class Episodes:
                 fairness.by_length(scene, probe.item, base, run, sides),
                 key=lambda one: one.excess * sides.excess,
             )
-        surprise = contrast(*fair) * np.sign(sides.excess)
-        if surprise < least_surprise(tests) or max(fair.rate, fair.usual) < family.factor * min(fair.rate, fair.usual):
+        if contrast(*fair) * np.sign(sides.excess) < least_surprise(tests) or not fair.is_beyond(family.factor):
             return None
-        if (surprise := surprise / fairness.restlessness(scene, hits, base & ~run, run)) < least_surprise(tests):
+        surprise = abs(contrast(*sides)) / fairness.restlessness(scene, hits, base & ~run, run)
+        if (surprise := min(surprise, abs(contrast(*fair)))) < least_surprise(tests):
+            return None
+        if family.order == _ITEM and _is_slight(sides, scene.size):
             return None
         if probe.segment and fairness.is_for_others_too(scene, probe, run, sides):
             return None
         numbers = scene.span.first + first, scene.span.first + end
         return Episode(probe, *numbers, scene.time_at(first), sides.rate, sides.usual, p_value(surprise, tests))
+
+    def _while_missing(self, episode: Episode) -> Episode:
+        """The news of a step that came back is the time without it."""
+        if episode.rate < episode.usual or episode.end < self._scene.span.end:
+            return episode
+        first, since_ts = self._scene.span.first, self._scene.time_at(0)
+        return Episode(episode.probe, first, episode.first, since_ts, episode.usual, episode.rate, episode.p_value)
 
     def _with_goals(self, episode: Episode) -> Episode:
         scene, probe = self._scene, episode.probe
@@ -176,10 +191,14 @@ class Episodes:
         low, high = sorted([among.rate, among.usual])
         enough = min(among.trials, among.other_trials) >= _LEAST_CONVERTING
         if enough and high >= max(2 * low, _USUALLY_BEFORE_GOAL) and episode.is_beyond(2):
-            return episode._replace(bypassed=goal)
+            return self._while_missing(episode)._replace(bypassed=goal)
         if probe.item not in self._goals:
             return episode
         return episode._replace(goal=goal, worth=Sides.of(converting, hits, run).usual if probe.item != goal else 1)
+
+
+def _is_slight(sides: Sides, sessions: int) -> bool:
+    return not sides.is_beyond(COME_OR_GONE) and abs(sides.excess) < _LEAST_EXCESS * sessions
 
 
 def _without(group: Group, others: tuple[Group, ...]) -> Group:

@@ -14,9 +14,10 @@ _PRIOR = 10  # clicks at the stratum's own rate, for where there are few others
 
 def exits(ground: Ground, told: set[str], most: int) -> list[Lead]:
     scene, tables = ground.scene, ground.tallies.tables
-    strata = np.flatnonzero(all_clicks := tables.clicks.sum(axis=1))
+    chosen = ground.chosen_clicks()
+    strata = np.flatnonzero(all_clicks := chosen.sum(axis=1))
     all_clicks, all_exits = all_clicks[strata, None], tables.exits.sum(axis=1)[strata, None]
-    clicks, ends = (table.take(strata, axis=0).take(scene.slots, axis=1) for table in (tables.clicks, tables.exits))
+    clicks, ends = (table.take(strata, axis=0).take(scene.slots, axis=1) for table in (chosen, tables.exits))
     others = all_clicks - clicks + _PRIOR
     rates = (all_exits - ends + _PRIOR * all_exits / all_clicks) / others
     expected, counts = (clicks * rates).sum(axis=0), ends.sum(axis=0)

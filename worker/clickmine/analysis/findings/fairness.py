@@ -1,4 +1,4 @@
-"""The ways in which a run that stands out may be no episode of its own."""
+"""The ways in which a difference that stands out may be no finding of its own."""
 
 import math
 
@@ -9,10 +9,29 @@ from clickmine.analysis.scene import Scene
 from clickmine.analysis.surprise import STILL_THERE, contrast
 from clickmine.mining.behaviour.depths import MIDDLES
 from clickmine.mining.behaviour.groups import Group, words_of
+from clickmine.native.jit import Array
 
 _LEAST_CHUNKS = 8
 _MEDIAN_OF_NOISE, _DOUBT = 0.6745, 1.75  # of |z|; and 1.5 standard errors of that estimate, times the root of the count
 _LEAST_OUTSIDE = 10
+_KEPT_BY_LENGTH, _LEFT_TO_CHANCE = 0.4, 0.1
+
+
+def _excess(counts: Array) -> tuple[float, float]:
+    """Over strata, with its variance (Mantel and Haenszel)."""
+    count, trials, others_count, others = counts.astype(float)
+    both = np.maximum(trials + others, 1)
+    rate = (count + others_count) / both
+    return float((count - trials * rate).sum()), float((trials * others / both * rate * (1 - rate)).sum())
+
+
+def is_only_length(scene: Scene, inside: Group, outside: Group, reached: Group) -> bool:
+    """Whether a gap between two groups closes among sessions of like length: longer sessions get further."""
+    counts = np.array([scene.by_length(group) for group in (inside & reached, inside, outside & reached, outside)])
+    (excess, variance), (whole, whole_variance) = _excess(counts), _excess(counts.sum(axis=1))
+    if variance <= _LEFT_TO_CHANCE * whole_variance:  # the step itself makes the length
+        return False
+    return not whole or excess / variance / (whole / whole_variance) < _KEPT_BY_LENGTH or excess**2 < 2.5**2 * variance
 
 
 def by_length(scene: Scene, item: str, base: Group, run: Group, sides: Sides) -> Sides:

@@ -35,6 +35,10 @@ class Lead(NamedTuple):
     period: Period | None = None
 
     @property
+    def is_losing_now(self) -> bool:
+        return bool(self.period and self.period.ongoing and self.goals < 0)
+
+    @property
     def items(self) -> set[str]:
         return {step.item for step in self.steps}
 

@@ -28,13 +28,13 @@ class Path(NamedTuple):
 def _expectations(ground: Ground, sources: Array, targets: Array) -> tuple[Array, Array]:
     """For two lists of slots: by the next clicks at the same stage, and by all clicks. No item follows itself."""
     tables = ground.tallies.tables
-    left, clicks = tables.left.take(sources, axis=1), tables.clicks.reshape(len(tables.left), -1, len(tables.onward))
+    left = tables.left.take(sources, axis=1)
 
     def by(table: Array) -> Array:
         others = np.maximum(table.sum(axis=1, keepdims=True) - table.take(sources, axis=1), 1)
         return (left * (table.take(targets, axis=1) / others)).sum(axis=0)
 
-    return by(tables.arrived), by(clicks.sum(axis=(0, 1))[None])
+    return by(tables.arrived), by(ground.chosen_clicks().sum(axis=0)[None])
 
 
 def _tested(ground: Ground, sources: Array, targets: Array, factor: float) -> list[Path]:

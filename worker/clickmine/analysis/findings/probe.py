@@ -6,6 +6,12 @@ from clickmine.analysis.scene import Scene, Segment
 from clickmine.mining.behaviour.groups import Group, group_between, group_of
 from clickmine.model.pattern import Steps
 
+COME_OR_GONE = 10  # a factor between two rates
+
+
+def _are_apart(one: float, other: float, factor: float) -> bool:
+    return max(one, other) >= factor * min(one, other)
+
 
 class Probe(NamedTuple):
     """The share of sessions that have a target, among those of a segment that have a source."""
@@ -54,6 +60,9 @@ class Sides(NamedTuple):
     def excess(self) -> float:
         return self.count - self.trials * self.usual
 
+    def is_beyond(self, factor: float) -> bool:
+        return _are_apart(self.rate, self.usual, factor)
+
 
 class Episode(NamedTuple):
     probe: Probe
@@ -71,4 +80,4 @@ class Episode(NamedTuple):
         return group_between(max(self.first - scene.span.first, 0), self.end - scene.span.first)
 
     def is_beyond(self, factor: float) -> bool:
-        return max(self.rate, self.usual) >= factor * min(self.rate, self.usual)
+        return _are_apart(self.rate, self.usual, factor)

@@ -15,6 +15,7 @@ RUN = record(first=np.int64, end=np.int64, surprise=np.float64, factor=np.float6
 _BLOCKS = 128
 _WORTH_A_LOOK = 3.5
 _REACHES_AN_EDGE = 7  # an end moves to the window's own unless that costs so much of the squared surprise
+_KEPT_BY_A_LONG_RUN = 0.85  # and this share of it: over most of a window, no rate is quite steady
 
 
 class _Rate(NamedTuple):
@@ -78,9 +79,10 @@ def _refined(rate: _Rate, size: int, first: int, end: int, best: float) -> tuple
                 if surprise > best:
                     best, first, end = surprise, start, stop
         stride //= 4
-    if _surprise(rate, first, size) ** 2 > best * best - _REACHES_AN_EDGE:
+    least = best * best * (_KEPT_BY_A_LONG_RUN if 2 * (end - first) > size else 1.0) - _REACHES_AN_EDGE
+    if _surprise(rate, first, size) ** 2 > least:
         return first, size
-    return 0 if _surprise(rate, 0, end) ** 2 > best * best - _REACHES_AN_EDGE else first, end
+    return 0 if _surprise(rate, 0, end) ** 2 > least else first, end
 
 
 @short_kernel

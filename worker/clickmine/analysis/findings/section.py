@@ -96,13 +96,13 @@ def _why_none(snapshot: Snapshot) -> str:
 
 
 def _ranked(leads: list[Lead]) -> list[Lead]:
-    """Paths and bundles take turns. Past the limit, the kind with the most rows gives up its last."""
+    """What loses goals now comes first. Paths and bundles take turns. Past the limit, the largest kind gives way."""
 
     def of(*kinds: Kind) -> list[Lead]:
         return sorted((lead for lead in leads if lead.kind in kinds), key=lambda lead: -lead.weight)
 
     in_turns = [lead for pair in zip_longest(of("path"), of("bundle")) for lead in pair if lead]
-    ranked = of("episode", "driver") + in_turns + of("exit")
+    ranked = sorted(of("episode", "driver"), key=lambda lead: not lead.is_losing_now) + in_turns + of("exit")
     while len(ranked) > MOST_FINDINGS:
         ((kind, _),) = Counter(lead.kind for lead in ranked).most_common(1)
         del ranked[max(at for at, lead in enumerate(ranked) if lead.kind == kind)]

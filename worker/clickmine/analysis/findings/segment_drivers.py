@@ -1,20 +1,19 @@
 """Segments that take one step of the funnel more or less often than the others do."""
 
+from itertools import islice
 from typing import NamedTuple
 
-import numpy as np
-
 from clickmine.analysis.findings import words
+from clickmine.analysis.findings.fairness import is_only_length
 from clickmine.analysis.findings.lead import Lead, present
 from clickmine.analysis.funnel_steps import Route
 from clickmine.analysis.scene import Scene, Segment
 from clickmine.analysis.surprise import STILL_THERE, Tested, contrast, least_surprise, p_value
 from clickmine.mining.behaviour.groups import Group, overlaps
 from clickmine.model.snapshot.sentences import rough_percent
-from clickmine.native.jit import Array
 
 _FACTOR = 1.18
-_KEPT_BY_LENGTH, _LEFT_TO_CHANCE = 0.4, 0.1
+_UNKNOWN = {"(not set)", "(data deleted)", "<other>", "(other)", "unknown"}  # values that name nobody
 _MINORITY = 1 / 3
 
 
@@ -55,24 +54,6 @@ class _Gap(NamedTuple):
         return -round(abs(self.surprise()), 6), is_majority or (self.surprise() > 0 and not is_minority)
 
 
-def _excess(counts: Array) -> tuple[float, float]:
-    """Over strata, with its variance (Mantel and Haenszel)."""
-    count, trials, others_count, others = counts.astype(float)
-    both = np.maximum(trials + others, 1)
-    rate = (count + others_count) / both
-    return float((count - trials * rate).sum()), float((trials * others / both * rate * (1 - rate)).sum())
-
-
-def _is_only_length(scene: Scene, gap: _Gap) -> bool:
-    """Whether the gap closes among sessions of like length: longer sessions get further."""
-    groups = gap.inside & gap.reached, gap.inside, gap.outside & gap.reached, gap.outside
-    counts = np.array(list(map(scene.by_length, groups)))
-    (excess, variance), (whole, whole_variance) = _excess(counts), _excess(counts.sum(axis=1))
-    if variance < _LEFT_TO_CHANCE * whole_variance:  # the step itself makes the length
-        return False
-    return excess / variance / (whole / whole_variance) < _KEPT_BY_LENGTH or excess**2 < 2.5**2 * variance
-
-
 def _gaps(scene: Scene, source: str | None, target: str, steady: Group, least: float) -> list[_Gap]:
     segments, reached = scene.segments, scene.having(target)
     base = steady & (scene.everyone if source is None else scene.having(source))
@@ -96,19 +77,20 @@ def segment_drivers(scene: Scene, route: Route, in_episodes: Group, most: int) -
         return []
     steps = list(zip([None, *route.steps], route.steps, strict=False))
     tests = len(scene.segments.listed) * (len(steps) + 1)
-    least, kept = least_surprise(tests), list[_Gap]()
+    least, real = least_surprise(tests), list[_Gap]()
     # The whole way comes last, for a segment that is a little worse at each step.
     for some in (steps, [(None, route.goal)] * (len(steps) > 1)):
         gaps = [gap for source, target in some for gap in _gaps(scene, source, target, scene.everyone, least)]
         for gap in sorted(gaps, key=_Gap.rank):
             rest = gap.without(in_episodes)
-            for other in kept:
+            for other in real:
                 if other.target == gap.target or other.segment == gap.segment or some is not steps:
                     rest = rest.without(scene.within(other.segment))
-            stands = gap.differs(least) and rest.differs(STILL_THERE) and rest.surprise() * gap.surprise() > 0
-            if len(kept) < most and stands and not _is_only_length(scene, gap):
-                kept.append(gap)
-    return [_lead(scene, gap, route.goal, tests) for gap in kept]
+            if gap.differs(least) and rest.differs(STILL_THERE) and rest.surprise() * gap.surprise() > 0:
+                real.append(gap)
+    named = (gap for gap in real if gap.segment.value.casefold() not in _UNKNOWN)
+    kept = (gap for gap in named if not is_only_length(scene, gap.inside, gap.outside, gap.reached))
+    return [_lead(scene, gap, route.goal, tests) for gap in islice(kept, most)]
 
 
 def _lead(scene: Scene, gap: _Gap, goal: str, tests: int) -> Lead:
@@ -116,7 +98,7 @@ def _lead(scene: Scene, gap: _Gap, goal: str, tests: int) -> Lead:
     goals = (tested.count - tested.expected) * (gap.reached & scene.having(goal)).bit_count() / gap.reached.bit_count()
     move = f"reach {target}" if gap.source is None else f"go from {words.name(gap.source)} to {target}"
     text = (
-        f"S{words.sessions(gap.segment)[1:]} {move} {'more' if tested.ratio > 1 else 'less'} often: "
+        f"{words.sessions(gap.segment, opening=True)} {move} {'more' if tested.ratio > 1 else 'less'} often: "
         f"{tested.count:,} of {tested.trials:,} did ({rough_percent(tested.count / tested.trials)}), "
         f"against {rough_percent(tested.expected / tested.trials)} of the others."
     )

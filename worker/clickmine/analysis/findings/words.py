@@ -1,5 +1,6 @@
 """The parts that findings' sentences share."""
 
+import re
 from collections.abc import Sequence
 from datetime import datetime
 
@@ -9,6 +10,7 @@ from clickmine.model.text import moment_of
 
 _LONGEST_NAME = 120
 _BRIEF_MS = 600_000
+_WORD = re.compile(r"(?!(true|false|yes|no|on|off|none|other|all)$)[^\W\d]{2}[\w -]*", re.IGNORECASE)
 
 
 def name(item: str) -> str:
@@ -24,8 +26,12 @@ def about(expected: float) -> str:
     return f"about {expected:,.0f}" if expected >= 0.5 else "hardly any"
 
 
-def sessions(segment: Segment | None) -> str:
-    return f"sessions ({name(segment.name)}: {name(segment.value)})" if segment else "sessions"
+def sessions(segment: Segment | None, opening: bool = False) -> str:
+    """A value that is a word speaks for itself, as in "Safari sessions"."""
+    if segment and _WORD.fullmatch(segment.value):
+        return f"{name(segment.value)} sessions"
+    plain = "Sessions" if opening else "sessions"
+    return f"{plain} ({name(segment.name)}: {name(segment.value)})" if segment else plain
 
 
 def _day(moment: datetime, year: bool = True) -> str:

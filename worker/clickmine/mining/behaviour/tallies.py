@@ -13,7 +13,7 @@ from clickmine.mining.behaviour.marks import Marks
 from clickmine.mining.window import HeldSessions, Span, Window, start_of
 from clickmine.native.jit import Array, device, kernel, record, unsigned, wide
 
-IGNORED = -1  # as a step: the item's clicks are passed over
+BACKGROUND = -1  # as a step: its clicks are never a next or a last one
 NO_GOAL = -1
 PAIRED_SLOTS = 40
 ROLE = record(seen_in=np.int64, slot=np.int32, step=np.int32)
@@ -22,7 +22,7 @@ ROLE = record(seen_in=np.int64, slot=np.int32, step=np.int32)
 class Layout(NamedTuple):
     """The part that items play, by id."""
 
-    steps: tuple[tuple[int, int], ...]  # an id, and its stage or IGNORED
+    steps: tuple[tuple[int, int], ...]  # an id, and its stage or BACKGROUND
     goal: int
     stages: int  # with the one before any step
 
@@ -70,32 +70,31 @@ def _tally(tables: Tables, roles: Array, goal: int, held: HeldSessions, span: Sp
     for number in range(span.first, span.end):
         start, end, stamp = start_of(held, number), start_of(held, number + 1), sign * (number + 1)
         converts = _has(held.clicks, start, end, goal)
-        stage = depth = visits = count = slot = stratum = 0
+        stage = visits = count = last_slot = last_stratum = 0
         last, from_first = wide(-1), False
         for click in range(start, end):
             item = wide(held.clicks[unsigned(click)])
             role = roles[unsigned(item)]
-            if role.step == IGNORED:
-                continue
-            fresh = role.seen_in != stamp
-            if item != last:
+            slot, fresh = wide(role.slot), role.seen_in != stamp
+            if item != last and role.step != BACKGROUND:
                 if from_first:
-                    tables.onward[unsigned(slot), unsigned(role.slot)] += sign
-                    tables.left[unsigned(stage), unsigned(slot)] += sign
-                    tables.arrived[unsigned(stage), unsigned(role.slot)] += sign
-                last, from_first, visits = item, fresh, visits + 1
-            stage, slot, depth = max(stage, wide(role.step)), wide(role.slot), depth + 1
-            stratum = stratum_of(stage, depth)
+                    tables.onward[unsigned(last_slot), unsigned(slot)] += sign
+                    tables.left[unsigned(stage), unsigned(last_slot)] += sign
+                    tables.arrived[unsigned(stage), unsigned(slot)] += sign
+                last, last_slot, from_first, visits = item, slot, fresh, visits + 1
+            stage = max(stage, wide(role.step))
+            stratum = stratum_of(stage, click - start + 1)
+            last_stratum = stratum if item == last else last_stratum
             tables.clicks[unsigned(stratum), unsigned(slot)] += sign
             tables.converting[unsigned(stratum)] += sign * converts
             if fresh:
                 role.seen_in = stamp
-                tables.firsts[unsigned(converts), unsigned(stratum), unsigned(slot)] += sign * (role.step == 0)
+                tables.firsts[unsigned(converts), unsigned(stratum), unsigned(slot)] += sign * (role.step <= 0)
                 if slot != shared:
                     _add_pairs(tables, met[:count], slot, stage, converts, sign)
                     met[unsigned(count)], count = slot, count + 1
-        if depth:
-            tables.exits[unsigned(stratum), unsigned(slot)] += sign
+        if visits:
+            tables.exits[unsigned(last_stratum), unsigned(last_slot)] += sign
             met[unsigned(count)] = shared
             for one in met[: count + 1]:
                 tables.having[unsigned(stratum_of(stage, visits)), unsigned(one)] += sign

@@ -1,6 +1,6 @@
 """A closer look at a few sessions. Each kernel takes their numbers, and writes a result for each."""
 
-from clickmine.mining.behaviour.tallies import IGNORED, stratum_of
+from clickmine.mining.behaviour.tallies import BACKGROUND, stratum_of
 from clickmine.mining.window import HeldSessions, start_of
 from clickmine.model.sessions import NO_PAUSE
 from clickmine.native.jit import Array, short_kernel, unsigned, wide
@@ -40,7 +40,7 @@ def strata_at(held: HeldSessions, roles: Array, numbers: Array, one: int, other:
     for at in range(len(numbers)):
         stage, depth, has_one, has_other = 0, 0, False, False
         for item in held.clicks[start_of(held, numbers[at]) : start_of(held, numbers[at] + 1)]:
-            stage, depth = max(stage, wide(roles[item].step)), depth + (roles[item].step != IGNORED)
+            stage, depth = max(stage, wide(roles[item].step)), depth + 1
             has_one, has_other = has_one or item == one, has_other or item == other
             if has_one and has_other:
                 break
@@ -53,7 +53,7 @@ def next_items(held: HeldSessions, roles: Array, numbers: Array, source: int, ou
     for at in range(len(numbers)):
         out[at], reached = NONE, False
         for item in held.clicks[start_of(held, numbers[at]) : start_of(held, numbers[at] + 1)]:
-            if reached and item != source and roles[item].step != IGNORED:
+            if reached and item != source and roles[item].step != BACKGROUND:
                 out[at] = item
                 break
             reached = reached or item == source
@@ -61,9 +61,9 @@ def next_items(held: HeldSessions, roles: Array, numbers: Array, source: int, ou
 
 @short_kernel
 def last_items(held: HeldSessions, roles: Array, numbers: Array, out: Array) -> None:
-    """Each session must have a click that is not ignored."""
+    """Each session must have a click that is no background."""
     for at in range(len(numbers)):
         click = start_of(held, numbers[at] + 1) - 1
-        while roles[held.clicks[unsigned(click)]].step == IGNORED:
+        while roles[held.clicks[unsigned(click)]].step == BACKGROUND:
             click -= 1
         out[at] = held.clicks[unsigned(click)]
