@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from msgspec import UNSET, Meta, UnsetType, field
 
+from clickmine.analysis.episodes.probe import Episode
 from clickmine.analysis.findings.lead import Lead
-from clickmine.analysis.findings.probe import Episode
 from clickmine.analysis.findings.section import Segment, SinceTs
 from clickmine.analysis.scene import UNSEEN, Scene
 from clickmine.analysis.study import Study

@@ -3,17 +3,17 @@
 from functools import cached_property, reduce
 from operator import or_
 
-from clickmine.analysis.findings import history
+from clickmine.analysis.episodes import history
+from clickmine.analysis.episodes.judging import MOST_EPISODES, Episodes
+from clickmine.analysis.episodes.probe import Episode
 from clickmine.analysis.findings.background import background_of
 from clickmine.analysis.findings.bundles import Bundles
 from clickmine.analysis.findings.drivers import Drivers
-from clickmine.analysis.findings.episode_leads import lead_of_episode
-from clickmine.analysis.findings.episodes import MOST_EPISODES, Episodes
+from clickmine.analysis.findings.episodes import lead_of_episode
 from clickmine.analysis.findings.exits import exits
 from clickmine.analysis.findings.ground import Ground, ground_of
 from clickmine.analysis.findings.lead import Lead
 from clickmine.analysis.findings.paths import find_paths, lead_of_path
-from clickmine.analysis.findings.probe import Episode
 from clickmine.analysis.findings.segment_drivers import segment_drivers
 from clickmine.analysis.funnel_steps import Route, route_to
 from clickmine.analysis.scene import Scene
@@ -43,10 +43,14 @@ class Study:
         return [route_to(self.scene, goal) for goal in self._settings.all_goals[:MOST_GOALS]]
 
     @cached_property
+    def _remembered(self) -> list[Episode]:
+        return history.remembered(self.scene, self._counts.history)
+
+    @cached_property
     def _episodes(self) -> Episodes | None:
         if not self._settings.changes or not self.scene.size:
             return None
-        return Episodes(self.scene, self.routes, history.remembered(self.scene, self._counts.history))
+        return Episodes(self.scene, self.routes, self._remembered)
 
     @cached_property
     def episodes(self) -> list[tuple[Episode, Lead]]:
@@ -61,7 +65,8 @@ class Study:
         return [(episode, lead_of_episode(self.scene, episode)) for episode in found]
 
     def history(self) -> bytes:
-        return history.history_of([episode for episode, _ in self.episodes])
+        episodes = [episode for episode, _ in self.episodes]
+        return history.history_of(self.scene, episodes, self._remembered) if episodes else b""
 
     def leads(self) -> list[Lead]:
         """Each kind's best, with no story told twice."""

@@ -13,6 +13,10 @@ class Step(NamedTuple):
 Steps = tuple[Step, ...]
 
 
+def present(*items: str | None) -> Steps:
+    return tuple(Step(item) for item in items if item is not None)
+
+
 def items_of(steps: Steps) -> list[str]:
     return [step.item for step in steps]
 

@@ -7,9 +7,10 @@ import numpy as np
 
 from clickmine.analysis.findings import words
 from clickmine.analysis.findings.ground import Ground
-from clickmine.analysis.findings.lead import Lead, present
+from clickmine.analysis.findings.lead import Lead
 from clickmine.analysis.surprise import Tested, least_surprise, p_value
 from clickmine.mining.behaviour.depths import CLASSES
+from clickmine.model.pattern import present
 from clickmine.native.jit import Array
 
 _FACTOR, _GROUP_FACTOR = 1.3, 1.1

@@ -11,14 +11,15 @@ import numpy as np
 
 from clickmine.analysis.findings import words
 from clickmine.analysis.findings.background import AUTOMATIC
-from clickmine.analysis.findings.fairness import is_only_length
 from clickmine.analysis.findings.ground import Ground
-from clickmine.analysis.findings.lead import Lead, present
+from clickmine.analysis.findings.lead import Lead
+from clickmine.analysis.findings.lengths import is_only_length
 from clickmine.analysis.funnel_steps import Route
 from clickmine.analysis.surprise import STILL_THERE, Tested, least_surprise, p_value, weakest
 from clickmine.mining.behaviour import walks
 from clickmine.mining.behaviour.depths import CLASSES
 from clickmine.mining.behaviour.groups import Group
+from clickmine.model.pattern import present
 from clickmine.native.jit import Array
 
 _FACTOR, _PAIR_FACTOR = 1.17, 1.25

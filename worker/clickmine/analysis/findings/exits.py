@@ -4,9 +4,10 @@ import numpy as np
 
 from clickmine.analysis.findings import words
 from clickmine.analysis.findings.ground import Ground
-from clickmine.analysis.findings.lead import Lead, present
+from clickmine.analysis.findings.lead import Lead
 from clickmine.analysis.surprise import Tested, least_surprise, p_value
 from clickmine.mining.behaviour import walks
+from clickmine.model.pattern import present
 
 _FACTOR = 1.5
 _PRIOR = 10  # clicks at the stratum's own rate, for where there are few others

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 from clickmine.analysis.scene import Segment
 from clickmine.analysis.surprise import Tested
 from clickmine.mining.behaviour.groups import Group
-from clickmine.model.pattern import Step, Steps
+from clickmine.model.pattern import Steps
 
 Kind = Literal["episode", "driver", "path", "bundle", "exit"]
 
@@ -41,7 +41,3 @@ class Lead(NamedTuple):
     @property
     def items(self) -> set[str]:
         return {step.item for step in self.steps}
-
-
-def present(*items: str | None) -> Steps:
-    return tuple(Step(item) for item in items if item is not None)

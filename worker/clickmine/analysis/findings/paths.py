@@ -6,9 +6,10 @@ import numpy as np
 
 from clickmine.analysis.findings import words
 from clickmine.analysis.findings.ground import Ground
-from clickmine.analysis.findings.lead import Lead, present
+from clickmine.analysis.findings.lead import Lead
 from clickmine.analysis.surprise import Tested, least_surprise, p_value, weakest
 from clickmine.mining.behaviour import walks
+from clickmine.model.pattern import present
 from clickmine.native.jit import Array
 
 _MORE, _LESS = 2, 3

@@ -4,12 +4,13 @@ from itertools import islice
 from typing import NamedTuple
 
 from clickmine.analysis.findings import words
-from clickmine.analysis.findings.fairness import is_only_length
-from clickmine.analysis.findings.lead import Lead, present
+from clickmine.analysis.findings.lead import Lead
+from clickmine.analysis.findings.lengths import is_only_length
 from clickmine.analysis.funnel_steps import Route
 from clickmine.analysis.scene import Scene, Segment
 from clickmine.analysis.surprise import STILL_THERE, Tested, contrast, least_surprise, p_value
 from clickmine.mining.behaviour.groups import Group, overlaps
+from clickmine.model.pattern import present
 from clickmine.model.snapshot.sentences import rough_percent
 
 _FACTOR = 1.18

@@ -5,7 +5,7 @@ import math
 import msgspec
 import numpy as np
 
-from clickmine.analysis.findings.probe import Episode, Probe
+from clickmine.analysis.episodes.probe import Episode, Probe
 from clickmine.analysis.scene import Scene, Segment
 from clickmine.mining.behaviour.groups import places_of
 from clickmine.model.pattern import Step
@@ -33,10 +33,16 @@ class _Stored(msgspec.Struct, array_like=True, forbid_unknown_fields=True):
 _FIGURES = _Stored.__struct_fields__[3:]
 
 
-def history_of(episodes: list[Episode]) -> bytes:
+def _is_old(scene: Scene, episode: Episode) -> bool:
+    return episode.first < scene.span.first + scene.size // 2
+
+
+def history_of(scene: Scene, episodes: list[Episode], known: list[Episode]) -> bytes:
+    """If less than half a window came before one, it is doubtful what is usual. Then only a funnel's is kept."""
     stored = [
         _Stored(list(one.probe.target), one.probe.source, one.probe.segment, *(getattr(one, name) for name in _FIGURES))
         for one in episodes
+        if one in known or one.goal or one.bypassed or not _is_old(scene, one)
     ]
     return msgspec.msgpack.encode(stored) if stored else b""
 
@@ -49,7 +55,7 @@ def remembered(scene: Scene, history: bytes) -> list[Episode]:
             tuple(Step(*step) for step in stored.target), stored.source, stored.segment and Segment(*stored.segment)
         )
         episode = Episode(probe, end=scene.span.end, **{name: getattr(stored, name) for name in _FIGURES})
-        if episode.first < scene.span.first + scene.size // 2 and _is_wanted(scene, episode):
+        if _is_old(scene, episode) and _is_wanted(scene, episode):
             episodes += filter(None, [_followed(scene, episode)])
     return episodes
 

@@ -1,37 +1,18 @@
-"""The ways in which a difference that stands out may be no finding of its own."""
+"""The ways in which a run that stands out may be no episode of its own."""
 
 import math
 
 import numpy as np
 
-from clickmine.analysis.findings.probe import Episode, Probe, Sides
+from clickmine.analysis.episodes.probe import Episode, Probe, Sides
 from clickmine.analysis.scene import Scene
 from clickmine.analysis.surprise import STILL_THERE, contrast
 from clickmine.mining.behaviour.depths import MIDDLES
 from clickmine.mining.behaviour.groups import Group, words_of
-from clickmine.native.jit import Array
 
 _LEAST_CHUNKS = 8
 _MEDIAN_OF_NOISE, _DOUBT = 0.6745, 1.75  # of |z|; and 1.5 standard errors of that estimate, times the root of the count
 _LEAST_OUTSIDE = 10
-_KEPT_BY_LENGTH, _LEFT_TO_CHANCE = 0.4, 0.1
-
-
-def _excess(counts: Array) -> tuple[float, float]:
-    """Over strata, with its variance (Mantel and Haenszel)."""
-    count, trials, others_count, others = counts.astype(float)
-    both = np.maximum(trials + others, 1)
-    rate = (count + others_count) / both
-    return float((count - trials * rate).sum()), float((trials * others / both * rate * (1 - rate)).sum())
-
-
-def is_only_length(scene: Scene, inside: Group, outside: Group, reached: Group) -> bool:
-    """Whether a gap between two groups closes among sessions of like length: longer sessions get further."""
-    counts = np.array([scene.by_length(group) for group in (inside & reached, inside, outside & reached, outside)])
-    (excess, variance), (whole, whole_variance) = _excess(counts), _excess(counts.sum(axis=1))
-    if variance <= _LEFT_TO_CHANCE * whole_variance:  # the step itself makes the length
-        return False
-    return not whole or excess / variance / (whole / whole_variance) < _KEPT_BY_LENGTH or excess**2 < 2.5**2 * variance
 
 
 def by_length(scene: Scene, item: str, base: Group, run: Group, sides: Sides) -> Sides:
@@ -44,8 +25,11 @@ def by_length(scene: Scene, item: str, base: Group, run: Group, sides: Sides) ->
     return sides._replace(other_count=min(round(sides.other_count * scale), sides.other_trials))
 
 
-def restlessness(scene: Scene, hits: Group, outside: Group, run: Group) -> float:
-    """How many times more than chance the rate swings anyway, over stretches of the run's length."""
+def restlessness(scene: Scene, hits: Group, outside: Group, run: Group, with_bursts: bool) -> float:
+    """How many times more than chance the rate swings anyway, over stretches of the run's length.
+
+    Without bursts it goes by the median, so that one incident can't hide another.
+    """
     trials, counts = (np.bitwise_count(words_of(one, scene.size).view(np.uint64)) for one in (outside, outside & hits))
     length = run.bit_count() // 64
     edges = np.arange(0, len(trials), max(1, min(length, (len(trials) - length) // _LEAST_CHUNKS)))
@@ -54,8 +38,11 @@ def restlessness(scene: Scene, hits: Group, outside: Group, run: Group) -> float
     usual = counts.sum() / trials.sum()
     if len(trials) < _LEAST_CHUNKS // 2 or not 0 < usual < 1:
         return 1
-    swings = np.sort(np.abs(counts - usual * trials) / np.sqrt(usual * (1 - usual) * trials + 0.25))
-    return max(1, float(swings[len(swings) // 2]) / _MEDIAN_OF_NOISE / (1 + _DOUBT / math.sqrt(len(swings))))
+    swings = (counts - usual * trials) / np.sqrt(usual * (1 - usual) * trials + 0.25)
+    typical = float(np.sort(np.abs(swings))[len(swings) // 2]) / _MEDIAN_OF_NOISE
+    jumps = swings[1:] - swings[:-1]  # which a slow drift leaves small
+    bursts = math.sqrt(jumps @ jumps / len(jumps) / 2) * with_bursts
+    return max(1, max(typical, bursts) / (1 + _DOUBT / math.sqrt(len(swings))))
 
 
 def is_for_others_too(scene: Scene, probe: Probe, run: Group, sides: Sides) -> bool:

@@ -9,7 +9,7 @@ from clickmine.model.pattern import Steps
 COME_OR_GONE = 10  # a factor between two rates
 
 
-def _are_apart(one: float, other: float, factor: float) -> bool:
+def are_apart(one: float, other: float, factor: float) -> bool:
     return max(one, other) >= factor * min(one, other)
 
 
@@ -61,7 +61,7 @@ class Sides(NamedTuple):
         return self.count - self.trials * self.usual
 
     def is_beyond(self, factor: float) -> bool:
-        return _are_apart(self.rate, self.usual, factor)
+        return are_apart(self.rate, self.usual, factor)
 
 
 class Episode(NamedTuple):
@@ -80,4 +80,4 @@ class Episode(NamedTuple):
         return group_between(max(self.first - scene.span.first, 0), self.end - scene.span.first)
 
     def is_beyond(self, factor: float) -> bool:
-        return _are_apart(self.rate, self.usual, factor)
+        return are_apart(self.rate, self.usual, factor)

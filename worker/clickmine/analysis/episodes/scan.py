@@ -11,7 +11,7 @@ from clickmine.analysis.surprise import contrast
 from clickmine.native.bits import popcount
 from clickmine.native.jit import Array, device, large_device, record, short_kernel, unsigned
 
-RUN = record(first=np.int64, end=np.int64, surprise=np.float64, factor=np.float64)
+RUN = record(first=np.int64, end=np.int64, surprise=np.float64, rate=np.float64, usual=np.float64)
 _BLOCKS = 128
 _WORTH_A_LOOK = 3.5
 _REACHES_AN_EDGE = 7  # an end moves to the window's own unless that costs so much of the squared surprise
@@ -32,20 +32,17 @@ def _up_to(rate: _Rate, place: int) -> tuple[int, int]:
     return rate.hits_before[at] + popcount(base & rate.hits[at]), rate.trials_before[at] + popcount(base)
 
 
+@device
+def _sides(rate: _Rate, first: int, end: int) -> tuple[int, int, int, int]:
+    """The count and the trials inside a run, then outside it."""
+    (hits_before, before), (hits_after, after) = _up_to(rate, first), _up_to(rate, end)
+    count, trials = hits_after - hits_before, after - before
+    return count, trials, rate.hits_before[-1] - count, rate.trials_before[-1] - trials
+
+
 @large_device
 def _surprise(rate: _Rate, first: int, end: int) -> float:
-    (hits_before, before), (hits_after, after) = _up_to(rate, first), _up_to(rate, end)
-    count, trials = hits_after - hits_before, after - before
-    return contrast(count, trials, rate.hits_before[-1] - count, rate.trials_before[-1] - trials)
-
-
-@device
-def _factor(rate: _Rate, first: int, end: int) -> float:
-    """The higher of the rates inside and outside a run, over the lower."""
-    (hits_before, before), (hits_after, after) = _up_to(rate, first), _up_to(rate, end)
-    count, trials = hits_after - hits_before, after - before
-    inside, outside = count / max(trials, 1), (rate.hits_before[-1] - count) / max(rate.trials_before[-1] - trials, 1)
-    return max(inside, outside) / max(min(inside, outside), 1e-9)
+    return abs(contrast(*_sides(rate, first, end)))
 
 
 @device
@@ -59,7 +56,7 @@ def _best_blocks(rate: _Rate, size: int) -> tuple[int, int, float]:
             excess = rate.hits_before[unsigned(stop)] - rate.hits_before[unsigned(stop - length)] - trials * usual
             # A normal approximation spares most logarithms. It is never under half of the squared surprise.
             if 2 * excess * excess > best * best * spread * trials * (all_trials - trials):
-                surprise = abs(_surprise(rate, 64 * (stop - length), min(64 * stop, size)))
+                surprise = _surprise(rate, 64 * (stop - length), min(64 * stop, size))
                 if surprise > best:
                     best, first, end = surprise, 64 * (stop - length), min(64 * stop, size)
         length += max(block, min(length, words - length) // 3)
@@ -75,7 +72,7 @@ def _refined(rate: _Rate, size: int, first: int, end: int, best: float) -> tuple
             for place in range(centre - 8 * stride, centre + 9 * stride, stride):
                 start = max(place, 0) if moves_first else first
                 stop = end if moves_first else min(place, size)
-                surprise = abs(_surprise(rate, start, stop)) if start < stop else 0.0
+                surprise = _surprise(rate, start, stop) if start < stop else 0.0
                 if surprise > best:
                     best, first, end = surprise, start, stop
         stride //= 4
@@ -96,9 +93,10 @@ def _scan(bases: Array, within: Array, hits: Array, size: int, room: Array, out:
         if 0 < rate.hits_before[-1] < rate.trials_before[-1]:
             first, end, best = _best_blocks(rate, size)
             if end:
-                out[at].first, out[at].end = _refined(rate, size, first, end, best)
-                out[at].surprise = _surprise(rate, out[at].first, out[at].end)
-                out[at].factor = _factor(rate, out[at].first, out[at].end)
+                run, (first, end) = out[at], _refined(rate, size, first, end, best)
+                count, trials, other_count, other_trials = _sides(rate, first, end)
+                run.first, run.end, run.surprise = first, end, _surprise(rate, first, end)
+                run.rate, run.usual = count / max(trials, 1), other_count / max(other_trials, 1)
 
 
 def scan(bases: Array, within: Array, hits: Array, size: int) -> Array:
@@ -111,4 +109,4 @@ def scan(bases: Array, within: Array, hits: Array, size: int) -> Array:
 def runs_tried(size: int, ongoing: bool) -> int:
     """About how many independent tests a scan amounts to."""
     blocks = min(size // 64 + 1, _BLOCKS)
-    return 4 * blocks.bit_length() if ongoing else 16 * blocks
+    return 4 * blocks.bit_length() if ongoing else 24 * blocks

@@ -1,0 +1,102 @@
+"""Which rates are scanned, and the runs that stand out in them."""
+
+from collections.abc import Callable
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from clickmine.analysis.episodes.probe import COME_OR_GONE, Probe, are_apart
+from clickmine.analysis.episodes.scan import runs_tried, scan
+from clickmine.analysis.funnel_steps import Route
+from clickmine.analysis.scene import Scene
+from clickmine.analysis.surprise import least_surprise
+from clickmine.mining.behaviour.groups import Group, words_of
+from clickmine.model.pattern import present
+from clickmine.native.jit import Array
+
+STEP, KEY_ITEM, WATCHED, ITEM = range(4)  # the order in which they may explain each other
+_FUNNEL_FACTOR, _ITEM_FACTOR, _SPIKE = 1.2, 1.5, 6
+# Shares of the window's sessions: that a run spans, and that had its item beyond the usual or short of it.
+_BRIEF, _LASTING, _LONG = 0.03, 0.06, 0.1
+_SLIGHT, _MARKED, _LARGE = 0.002, 0.005, 0.01
+_MOST_SEGMENTS = 2
+
+
+class Family(NamedTuple):
+    order: int
+    probes: int  # that share one rate of false alarms
+
+    @property
+    def factor(self) -> float:
+        return _ITEM_FACTOR if self.order == ITEM else _FUNNEL_FACTOR
+
+    def matters(self, extent: float, is_ongoing: bool, rate: float, usual: float) -> bool:
+        """The mix of traffic shifts all the time, so an item that is no part of a funnel needs more."""
+        if self.order != ITEM or not are_apart(rate, usual, self.factor):
+            return are_apart(rate, usual, self.factor)
+        excess = extent * abs(rate - usual)
+        if are_apart(rate, usual, COME_OR_GONE) and (is_ongoing or extent >= _LASTING or excess >= _MARKED):
+            return True
+        if extent >= _LONG or rate >= _SPIKE * usual:
+            return excess >= _SLIGHT
+        return extent >= _BRIEF and excess >= _LARGE
+
+
+class Candidate(NamedTuple):
+    surprise: float  # its size
+    probe: Probe
+    family: Family
+    first: int  # places in the window
+    end: int
+    left_out: Group = 0  # the probe's earlier runs
+
+    def rank(self) -> tuple[int, float]:
+        return self.family.order, -self.surprise
+
+
+class Scanner:
+    def __init__(self, scene: Scene) -> None:
+        self._scene, self._everyone = scene, words_of(scene.everyone, scene.size)
+
+    def _standing_out(self, runs: Array, probe_of: Callable[[int], Probe], family: Family) -> list[Candidate]:
+        """The strongest first."""
+        size, found = self._scene.size, []
+        least = least_surprise(family.probes * runs_tried(size, ongoing=True))
+        for at in np.flatnonzero(runs["surprise"] >= least).tolist():
+            first, end, surprise, rate, usual = runs[at].tolist()
+            if family.matters((end - first) / size, end == size, rate, usual):
+                found.append(Candidate(surprise, probe_of(at), family, first, end))
+        return sorted(found, key=Candidate.rank)
+
+    def _words(self, probe: Probe, left_out: Group = 0) -> tuple[Array, Array]:
+        scene = self._scene
+        return words_of(probe.base(scene) & ~left_out, scene.size), words_of(probe.hits(scene), scene.size)[None]
+
+    def of_one(self, probe: Probe, family: Family, left_out: Group = 0) -> list[Candidate]:
+        runs = scan(self._everyone[None], *self._words(probe, left_out), self._scene.size)
+        return [one._replace(left_out=left_out) for one in self._standing_out(runs, lambda _: probe, family)]
+
+    def by_segment(self, probe: Probe, family: Family) -> list[Candidate]:
+        listed, bitmaps, _ = self._scene.segments
+        if not listed:
+            return []
+        runs = scan(bitmaps, *self._words(probe), self._scene.size)
+        return self._standing_out(runs, lambda at: probe._replace(segment=listed[at]), family)[:_MOST_SEGMENTS]
+
+    def _of_each(self, bitmaps: Array, probe_of: Callable[[int], Probe], order: int) -> list[Candidate]:
+        runs = scan(self._everyone[None], self._everyone, bitmaps, self._scene.size)
+        return self._standing_out(runs, probe_of, Family(order, len(bitmaps)))
+
+    def of_all(self, routes: list[Route]) -> list[Candidate]:
+        scene, watched, found = self._scene, self._scene.counts.watch.patterns, []
+        goals, ends = {route.goal for route in routes}, [item for one in routes for item in (one.steps[0], one.goal)]
+        funnel = {Probe(present(target), source): STEP for one in routes for source, target in pairwise(one.steps)}
+        funnel |= {Probe(present(item)): KEY_ITEM for item in ends}
+        for probe, order in funnel.items():
+            found += self.of_one(probe, Family(order, 1 if probe.item in goals else len(funnel)))
+            found += self.by_segment(probe, Family(order, len(funnel) * len(scene.segments.listed)))
+        if watched:
+            found += self._of_each(scene.marks.watched, lambda at: Probe(watched[at].steps), WATCHED)
+        items = self._of_each(scene.bitmaps, lambda at: Probe(present(scene.items[at])), ITEM)
+        return found + [one for one in items if one.probe.item not in ends]
