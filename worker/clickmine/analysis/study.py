@@ -4,7 +4,7 @@ from functools import cached_property, reduce
 from operator import or_
 
 from clickmine.analysis.episodes import history
-from clickmine.analysis.episodes.judging import MOST_EPISODES, Episodes
+from clickmine.analysis.episodes.judging import MOST_EPISODES, MOST_PLAIN, Episodes
 from clickmine.analysis.episodes.probe import Episode
 from clickmine.analysis.findings.background import background_of
 from clickmine.analysis.findings.bundles import Bundles
@@ -56,7 +56,9 @@ class Study:
     def episodes(self) -> list[tuple[Episode, Lead]]:
         found = self._episodes.listed if self._settings.changes and self._episodes else []
         leads = ((episode, lead_of_episode(self.scene, episode)) for episode in found)
-        return sorted(leads, key=lambda pair: (pair[0].end < self.scene.span.end, -pair[1].weight))[:MOST_EPISODES]
+        ranked = sorted(leads, key=lambda pair: (pair[0].end < self.scene.span.end, -pair[1].weight))
+        surplus = [episode for episode, _ in ranked if episode.is_plain and episode.probe.item][MOST_PLAIN:]
+        return [pair for pair in ranked if pair[0] not in surplus][:MOST_EPISODES]
 
     @property
     def echoes(self) -> list[tuple[Episode, Lead]]:

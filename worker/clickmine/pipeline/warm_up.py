@@ -66,7 +66,7 @@ def _warm_up_findings() -> None:
     held, roles, nobody = miner.window.held, np.zeros(0, ROLE), np.zeros(0, np.int64)
     walks.strata_at(held, roles, nobody, 0, 0, nobody)
     walks.next_items(held, roles, nobody, 0, nobody)
-    walks.last_items(held, roles, nobody, nobody)
+    walks.last_items(held, roles, 0, nobody)
 
 
 if __name__ == "__main__":

@@ -21,6 +21,7 @@ _FUNNEL_FACTOR, _ITEM_FACTOR, _SPIKE = 1.2, 1.5, 6
 _BRIEF, _LASTING, _LONG = 0.03, 0.06, 0.1
 _SLIGHT, _MARKED, _LARGE = 0.002, 0.005, 0.01
 _MOST_SEGMENTS = 2
+ProbeOf = Callable[[int], Probe]  # by a scan's row
 
 
 class Family(NamedTuple):
@@ -49,6 +50,7 @@ class Candidate(NamedTuple):
     family: Family
     first: int  # places in the window
     end: int
+    came_or_went: bool
     left_out: Group = 0  # the probe's earlier runs
 
     def rank(self) -> tuple[int, float]:
@@ -59,14 +61,16 @@ class Scanner:
     def __init__(self, scene: Scene) -> None:
         self._scene, self._everyone = scene, words_of(scene.everyone, scene.size)
 
-    def _standing_out(self, runs: Array, probe_of: Callable[[int], Probe], family: Family) -> list[Candidate]:
+    def _scan(self, bases: Array, within: Array, hits: Array, probe_of: ProbeOf, family: Family) -> list[Candidate]:
         """The strongest first."""
         size, found = self._scene.size, []
-        least = least_surprise(family.probes * runs_tried(size, ongoing=True))
+        runs = scan(bases, within, hits, size, least := least_surprise(family.probes * runs_tried(size, ongoing=True)))
         for at in np.flatnonzero(runs["surprise"] >= least).tolist():
             first, end, surprise, rate, usual = runs[at].tolist()
             if family.matters((end - first) / size, end == size, rate, usual):
-                found.append(Candidate(surprise, probe_of(at), family, first, end))
+                found.append(
+                    Candidate(surprise, probe_of(at), family, first, end, are_apart(rate, usual, COME_OR_GONE))
+                )
         return sorted(found, key=Candidate.rank)
 
     def _words(self, probe: Probe, left_out: Group = 0) -> tuple[Array, Array]:
@@ -74,19 +78,18 @@ class Scanner:
         return words_of(probe.base(scene) & ~left_out, scene.size), words_of(probe.hits(scene), scene.size)[None]
 
     def of_one(self, probe: Probe, family: Family, left_out: Group = 0) -> list[Candidate]:
-        runs = scan(self._everyone[None], *self._words(probe, left_out), self._scene.size)
-        return [one._replace(left_out=left_out) for one in self._standing_out(runs, lambda _: probe, family)]
+        found = self._scan(self._everyone[None], *self._words(probe, left_out), lambda _: probe, family)
+        return [one._replace(left_out=left_out) for one in found]
 
     def by_segment(self, probe: Probe, family: Family) -> list[Candidate]:
         listed, bitmaps, _ = self._scene.segments
         if not listed:
             return []
-        runs = scan(bitmaps, *self._words(probe), self._scene.size)
-        return self._standing_out(runs, lambda at: probe._replace(segment=listed[at]), family)[:_MOST_SEGMENTS]
+        found = self._scan(bitmaps, *self._words(probe), lambda at: probe._replace(segment=listed[at]), family)
+        return found[:_MOST_SEGMENTS]
 
-    def _of_each(self, bitmaps: Array, probe_of: Callable[[int], Probe], order: int) -> list[Candidate]:
-        runs = scan(self._everyone[None], self._everyone, bitmaps, self._scene.size)
-        return self._standing_out(runs, probe_of, Family(order, len(bitmaps)))
+    def _of_each(self, bitmaps: Array, probe_of: ProbeOf, order: int) -> list[Candidate]:
+        return self._scan(self._everyone[None], self._everyone, bitmaps, probe_of, Family(order, len(bitmaps)))
 
     def of_all(self, routes: list[Route]) -> list[Candidate]:
         scene, watched, found = self._scene, self._scene.counts.watch.patterns, []

@@ -42,7 +42,7 @@ def history_of(scene: Scene, episodes: list[Episode], known: list[Episode]) -> b
     stored = [
         _Stored(list(one.probe.target), one.probe.source, one.probe.segment, *(getattr(one, name) for name in _FIGURES))
         for one in episodes
-        if one in known or one.goal or one.bypassed or not _is_old(scene, one)
+        if one in known or not one.is_plain or not _is_old(scene, one)
     ]
     return msgspec.msgpack.encode(stored) if stored else b""
 

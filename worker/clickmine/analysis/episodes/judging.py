@@ -11,11 +11,11 @@ from clickmine.analysis.scene import Scene
 from clickmine.analysis.surprise import contrast, least_surprise, p_value
 from clickmine.mining.behaviour.groups import Group, group_between
 
-MOST_EPISODES = 8
+MOST_EPISODES, MOST_PLAIN = 8, 4  # in all, and of those that bear on no goal
 _MOST_EXAMINED = 12  # of each order
 _BROKEN = 4  # a factor between two rates
 _LEAST_PAST = 0.15  # of the window, for an item to be new after it
-_LEAST_CONVERTING, _USUALLY_BEFORE_GOAL = 5, 0.7
+_LEAST_CONVERTING, _USUALLY_BEFORE_GOAL, _COULD_BE_A_STEP = 5, 0.7, 0.05
 
 
 class Episodes:
@@ -25,13 +25,21 @@ class Episodes:
         self._goals |= {route.goal: route.goal for route in routes}
         self.listed = list(remembered)
         self.echoes: list[Episode] = []  # of watched patterns, which a listed one explains
-        self.unsteady = {one.probe.item for one in remembered if self._came_or_went(one) and one.probe.item}
-        waiting, examined = self._scanner.of_all(routes), Counter[int]()
+        waiting, examined, self._plain = self._scanner.of_all(routes), Counter[int](), 0
+        self.unsteady = {one.probe.item for one in waiting if one.came_or_went and one.family.order == ITEM}
+        self.unsteady |= {one.probe.item for one in remembered if self._came_or_went(one)}
         while waiting and len(self.listed) < MOST_EPISODES + len(remembered):
             waiting.remove(candidate := min(waiting, key=Candidate.rank))
-            examined[candidate.family.order] += 1
-            if examined[candidate.family.order] <= _MOST_EXAMINED:
+            if examined[candidate.family.order] < _MOST_EXAMINED and self._has_room_for(candidate):
+                examined[candidate.family.order] += 1
                 waiting += self._examine(candidate)
+
+    def _has_room_for(self, candidate: Candidate) -> bool:
+        """There always is for an item that could be a step whose tracking broke."""
+        if candidate.family.order != ITEM or self._plain < MOST_PLAIN:
+            return True
+        hits, goals = candidate.probe.hits(self._scene), map(self._scene.having, set(self._goals.values()))
+        return any((hits & converting).bit_count() > _COULD_BE_A_STEP * converting.bit_count() for converting in goals)
 
     def _examine(self, candidate: Candidate) -> list[Candidate]:
         """Returns the probe's next run, if it has one."""
@@ -43,15 +51,14 @@ class Episodes:
             self.echoes.append(episode)
         if not known and not (family.order == ITEM and self._is_part_of_a_shift(episode)):
             self.listed.append(self._with_goals(self._for_whom(episode, candidate)))
-        if probe.item and self._came_or_went(episode) and self._came_or_went(known or episode):
-            self.unsteady.add(probe.item)
-        if known and known.probe != probe:
+            self._plain += family.order == ITEM and self.listed[-1].is_plain
+        if (known and known.probe != probe) or not self._has_room_for(candidate):
             return []
         return self._scanner.of_one(probe, family, candidate.left_out | episode.run(scene))
 
     def _is_part_of_a_shift(self, episode: Episode) -> bool:
         """When the mix of traffic changes, many items move at once. The first stands for all."""
-        runs = (one.run(self._scene) for one in self.listed if not one.goal and not one.bypassed)
+        runs = (one.run(self._scene) for one in self.listed if one.is_plain)
         run = episode.run(self._scene)
         return not self._came_or_went(episode) and any(
             3 * (run & one).bit_count() > 2 * (run | one).bit_count() for one in runs

@@ -76,6 +76,11 @@ class Episode(NamedTuple):
     worth: float = 0  # the goals that a session with the target usually brings
     bypassed: str | None = None  # a goal that sessions still reached without the target
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether it bears on no goal."""
+        return not self.goal and not self.bypassed
+
     def run(self, scene: Scene) -> Group:
         return group_between(max(self.first - scene.span.first, 0), self.end - scene.span.first)
 

@@ -12,8 +12,8 @@ from clickmine.native.bits import popcount
 from clickmine.native.jit import Array, device, large_device, record, short_kernel, unsigned
 
 RUN = record(first=np.int64, end=np.int64, surprise=np.float64, rate=np.float64, usual=np.float64)
-_BLOCKS = 128
-_WORTH_A_LOOK = 3.5
+_BLOCKS = 64
+_GAIN_OF_REFINING = 1  # in surprise, at most, for all but a few runs
 _REACHES_AN_EDGE = 7  # an end moves to the window's own unless that costs so much of the squared surprise
 _KEPT_BY_A_LONG_RUN = 0.85  # and this share of it: over most of a window, no rate is quite steady
 
@@ -46,12 +46,13 @@ def _surprise(rate: _Rate, first: int, end: int) -> float:
 
 
 @device
-def _best_blocks(rate: _Rate, size: int) -> tuple[int, int, float]:
+def _best_blocks(rate: _Rate, size: int, best: float) -> tuple[int, int, float]:
     words, all_hits, all_trials = len(rate.base), rate.hits_before[-1], rate.trials_before[-1]
     usual, block = all_hits / all_trials, -(-words // _BLOCKS)
-    spread, best, first, end, length = usual * (1 - usual) / all_trials, _WORTH_A_LOOK, 0, 0, block
+    spread, first, end, length = usual * (1 - usual) / all_trials, 0, 0, 1
     while length < words:
-        for stop in range(words, length - 1, -max(block, length // 4)):
+        # What is shorter than a block is tried only among the newest sessions.
+        for stop in range(words, length - 1 if length >= block else words - 1, -max(block, length // 4)):
             trials = rate.trials_before[unsigned(stop)] - rate.trials_before[unsigned(stop - length)]
             excess = rate.hits_before[unsigned(stop)] - rate.hits_before[unsigned(stop - length)] - trials * usual
             # A normal approximation spares most logarithms. It is never under half of the squared surprise.
@@ -59,7 +60,7 @@ def _best_blocks(rate: _Rate, size: int) -> tuple[int, int, float]:
                 surprise = _surprise(rate, 64 * (stop - length), min(64 * stop, size))
                 if surprise > best:
                     best, first, end = surprise, 64 * (stop - length), min(64 * stop, size)
-        length += max(block, min(length, words - length) // 3)
+        length = min(2 * length, block) if length < block else length + max(block, min(length, words - length) // 3)
     return first, end, best
 
 
@@ -83,7 +84,7 @@ def _refined(rate: _Rate, size: int, first: int, end: int, best: float) -> tuple
 
 
 @short_kernel
-def _scan(bases: Array, within: Array, hits: Array, size: int, room: Array, out: Array) -> None:
+def _scan(bases: Array, within: Array, hits: Array, size: int, least: float, room: Array, out: Array) -> None:
     for at in range(len(out)):
         rate, base = _Rate(room[0, :-1], hits[min(at, len(hits) - 1)], room[1], room[2]), bases[min(at, len(bases) - 1)]
         for word in range(len(base)):
@@ -91,7 +92,7 @@ def _scan(bases: Array, within: Array, hits: Array, size: int, room: Array, out:
             rate.trials_before[word + 1] = rate.trials_before[word] + popcount(rate.base[word])
             rate.hits_before[word + 1] = rate.hits_before[word] + popcount(rate.base[word] & rate.hits[word])
         if 0 < rate.hits_before[-1] < rate.trials_before[-1]:
-            first, end, best = _best_blocks(rate, size)
+            first, end, best = _best_blocks(rate, size, least - _GAIN_OF_REFINING)
             if end:
                 run, (first, end) = out[at], _refined(rate, size, first, end, best)
                 count, trials, other_count, other_trials = _sides(rate, first, end)
@@ -99,14 +100,14 @@ def _scan(bases: Array, within: Array, hits: Array, size: int, room: Array, out:
                 run.rate, run.usual = count / max(trials, 1), other_count / max(other_trials, 1)
 
 
-def scan(bases: Array, within: Array, hits: Array, size: int) -> Array:
-    """A RUN for each row of `bases` or of `hits`; the other has one row for all. It is empty where none stands out."""
+def scan(bases: Array, within: Array, hits: Array, size: int, least: float) -> Array:
+    """A RUN for each row of `bases` or of `hits`; the other has one row for all. It is empty where none nears `least`."""
     runs = np.zeros(len(bases) * len(hits), RUN)
-    _scan(bases, within, hits, size, np.zeros((3, len(within) + 1), np.int64), runs)
+    _scan(bases, within, hits, size, least, np.zeros((3, len(within) + 1), np.int64), runs)
     return runs
 
 
 def runs_tried(size: int, ongoing: bool) -> int:
     """About how many independent tests a scan amounts to."""
-    blocks = min(size // 64 + 1, _BLOCKS)
+    blocks = min(size // 64 + 1, 2 * _BLOCKS)
     return 4 * blocks.bit_length() if ongoing else 24 * blocks

@@ -25,7 +25,7 @@ from clickmine.native.jit import Array
 _FACTOR, _PAIR_FACTOR = 1.17, 1.25
 _PRIOR = 20  # clicks at the rate of any click, for where there are few others
 _OVERLAP = 0.2  # of a driver's sessions, from which another may explain it
-_MOST_TESTED, _MOST_PAIRS = 24, 4
+_MOST_TESTED, _MOST_PAIRS = 16, 3
 
 
 class _Driver(NamedTuple):
@@ -108,7 +108,7 @@ class Drivers:
             counts, expected * np.minimum.outer(own, own).clip(None, 1), expected * np.maximum.outer(own, own).clip(1)
         )
         rough = np.triu(2 * np.abs(np.sqrt(counts) - np.sqrt(nearest))).ravel()
-        best = [at for at in np.argsort(-rough, kind="stable")[:_MOST_PAIRS].tolist() if rough[at] > 2]
+        best = [at for at in np.argsort(-rough, kind="stable")[:_MOST_PAIRS].tolist() if rough[at] > 2.5]
         return [tuple(scene.items[chosen[at]] for at in divmod(cell, len(chosen))) for cell in best]
 
     def _pair(self, items: tuple[str, ...]) -> _Driver | None:

@@ -16,6 +16,7 @@ class Ground(NamedTuple):
     background: list[str]
     free: Array  # a flag for each of the scene's items: it is no part of converting, and was there all along
     eligible: Array  # those of them that are no background
+    clicks: Array  # by stratum and slot, without the background
 
     def aside(self) -> str:
         """For a sentence about a next or a last click."""
@@ -23,14 +24,8 @@ class Ground(NamedTuple):
             return " (background events aside)"
         return "".join(f" ({words.name(item)} aside)" for item in self.background)
 
-    def chosen_clicks(self) -> Array:
-        """By stratum and slot, without the background."""
-        clicks = self.tallies.tables.clicks.copy()
-        clicks[:, [self.scene.slots[self.scene.index[item]] for item in self.background]] = 0
-        return clicks
 
-
-def ground_of(scene: Scene, route: Route | None, background: set[str], unsteady: set[str]) -> Ground:
+def ground_of(scene: Scene, route: Route | None, background: set[str], unsteady: set[str | None]) -> Ground:
     """`unsteady` items came or went within the window, which would bend any comparison."""
     stages, own = dict[str, int](), {*scene.counts.settings.all_goals, *(route.own if route else ())}
     for stage, step in enumerate(route.steps, 1) if route else ():
@@ -39,8 +34,10 @@ def ground_of(scene: Scene, route: Route | None, background: set[str], unsteady:
     parts = ((scene.id_of(item), part) for item, part in (stages | dict.fromkeys(passed, BACKGROUND)).items())
     steps = tuple(sorted(part for part in parts if part[0] != UNSEEN))
     layout = Layout(steps, scene.id_of(route.goal), len(route.steps) + 1) if route else Layout(steps, NO_GOAL, 1)
-    tallies, free = scene.behaviour.tallies(layout), scene.without(own | unsteady)
+    tallies, free = scene.behaviour.tallies(layout), scene.without({*own, *filter(None, unsteady)})
     if route:
         firsts = tallies.tables.firsts.reshape(2, layout.stages, -1, tallies.tables.firsts.shape[-1])
         free &= 2 * firsts[1, -1].sum(axis=0).take(scene.slots) < scene.reach  # not what mostly follows the goal
-    return Ground(scene, route, tallies, passed, free, free & scene.without(background))
+    clicks = tallies.tables.clicks.copy()
+    clicks[:, [scene.slots[scene.index[item]] for item in passed]] = 0
+    return Ground(scene, route, tallies, passed, free, free & scene.without(background), clicks)

@@ -15,7 +15,7 @@ from clickmine.native.jit import Array
 _MORE, _LESS = 2, 3
 _LEAST_MOVES, _LEAST_SHARE = 10, 0.05
 _AUTOMATIC = 0.95  # of an item's sessions: the next click is no choice
-_MOST_TESTED = 30
+_MOST_TESTED = 16
 
 
 class Path(NamedTuple):
@@ -35,18 +35,21 @@ def _expectations(ground: Ground, sources: Array, targets: Array) -> tuple[Array
         others = np.maximum(table.sum(axis=1, keepdims=True) - table.take(sources, axis=1), 1)
         return (left * (table.take(targets, axis=1) / others)).sum(axis=0)
 
-    return by(tables.arrived), by(ground.chosen_clicks().sum(axis=0)[None])
+    return by(tables.arrived), by(ground.clicks.sum(axis=0)[None])
 
 
 def _tested(ground: Ground, sources: Array, targets: Array, factor: float) -> list[Path]:
     """For two lists of the scene's items: those that are more common by a factor, or, under 1, less."""
     scene, onward = ground.scene, ground.tallies.tables.onward
     one, other = scene.slots.take(sources), scene.slots.take(targets)
+    if not len(one):
+        return []
     counts, (by_stage, by_clicks) = onward[one, other], _expectations(ground, one, other)
     expected = np.maximum(by_stage, by_clicks) if factor > 1 else np.minimum(by_stage, by_clicks)
     beyond = np.flatnonzero(counts >= factor * expected if factor > 1 else counts <= factor * expected)
     rough = np.abs(np.sqrt(counts[beyond]) - np.sqrt(expected[beyond]))
     least, paths = least_surprise(len(scene.items) ** 2), []
+    beyond, rough = beyond[2 * rough > least - 1], rough[2 * rough > least - 1]
     for at in beyond[np.argsort(-rough, kind="stable")[:_MOST_TESTED]].tolist():
         count, moves = int(counts[at]), int(onward[one[at]].sum())
         tested = weakest(Tested(count, moves, float(by_stage[at])), Tested(count, moves, float(by_clicks[at])))

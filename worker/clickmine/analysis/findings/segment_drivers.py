@@ -66,10 +66,12 @@ def _gaps(scene: Scene, source: str | None, target: str, steady: Group, least: f
     gaps = []
     for segment, count, tried in zip(segments.listed, counts, trials, strict=True):
         all_count, all_tried = totals[segment.name]
-        if abs(contrast(count, tried, all_count - count, all_tried - tried)) >= least:
+        # A cheap bound first: the squared surprise is at most twice Pearson's statistic.
+        excess = count * all_tried - tried * all_count
+        if 2 * excess**2 * all_tried > least**2 * tried * (all_tried - tried) * all_count * (all_tried - all_count):
             own = scene.within(segment)
             gaps.append(_Gap(segment, source, target, base & own, base & segments.known[segment.name] & ~own, reached))
-    return gaps
+    return [gap for gap in gaps if gap.differs(least)]
 
 
 def segment_drivers(scene: Scene, route: Route, in_episodes: Group, most: int) -> list[Lead]:
@@ -87,7 +89,7 @@ def segment_drivers(scene: Scene, route: Route, in_episodes: Group, most: int) -
             for other in real:
                 if other.target == gap.target or other.segment == gap.segment or some is not steps:
                     rest = rest.without(scene.within(other.segment))
-            if gap.differs(least) and rest.differs(STILL_THERE) and rest.surprise() * gap.surprise() > 0:
+            if rest.differs(STILL_THERE) and rest.surprise() * gap.surprise() > 0:
                 real.append(gap)
     named = (gap for gap in real if gap.segment.value.casefold() not in _UNKNOWN)
     kept = (gap for gap in named if not is_only_length(scene, gap.inside, gap.outside, gap.reached))

@@ -24,10 +24,14 @@ def words_of(group: Group, sessions: int) -> Array:
     return np.frombuffer(bytearray(group.to_bytes(8 * word_count(sessions), "little")), np.int64)
 
 
+def flagged(flags: Array) -> Group:
+    return group_of(np.packbits(flags, bitorder="little"))
+
+
 def group_at(places: Array, sessions: int) -> Group:
     flags = np.zeros(sessions, bool)
     flags[places] = True
-    return group_of(np.packbits(flags, bitorder="little"))
+    return flagged(flags)
 
 
 @short_kernel

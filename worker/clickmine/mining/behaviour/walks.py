@@ -1,4 +1,4 @@
-"""A closer look at a few sessions. Each kernel takes their numbers, and writes a result for each."""
+"""A closer look at some sessions, given by their numbers. Each kernel writes a result for each."""
 
 from clickmine.mining.behaviour.tallies import BACKGROUND, stratum_of
 from clickmine.mining.window import HeldSessions, start_of
@@ -60,10 +60,10 @@ def next_items(held: HeldSessions, roles: Array, numbers: Array, source: int, ou
 
 
 @short_kernel
-def last_items(held: HeldSessions, roles: Array, numbers: Array, out: Array) -> None:
-    """Each session must have a click that is no background."""
-    for at in range(len(numbers)):
-        click = start_of(held, numbers[at] + 1) - 1
-        while roles[held.clicks[unsigned(click)]].step == BACKGROUND:
+def last_items(held: HeldSessions, roles: Array, first: int, out: Array) -> None:
+    """Of the sessions from a number on. For one that has only background, it is its first click."""
+    for at in range(len(out)):
+        click = start_of(held, first + at + 1) - 1
+        while roles[held.clicks[unsigned(click)]].step == BACKGROUND and click > start_of(held, first + at):
             click -= 1
         out[at] = held.clicks[unsigned(click)]
