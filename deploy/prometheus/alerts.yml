@@ -125,6 +125,16 @@ groups:
             The label item names it. Try that step yourself. If it works, a release may have renamed or lost its
             event, or its producer is down: look with clickmine inspect, and at the dead letters.
 
+      - alert: ClickmineLosingGoals
+        expr: >-
+          max by (namespace, job, key) (max_over_time(clickmine_ongoing_episodes{effect="losing"}[5m])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: A step of the funnel converts less often than it usually does.
+          runbook: >-
+            clickmine show says which key and step, since when, for whom, and how many goals it has cost. Try that step
+            as those visitors would.
+
       - alert: ClickmineCartsAbandoned
         expr: >-
           sum by (namespace, job, key) (increase(clickmine_watched_sessions_total{pattern="cart !checkout"}[10m])) /

@@ -63,3 +63,35 @@ def test_each_change_has_the_counts_of_its_window(seed, negation):
         ]
         assert (change["count"], change["recent_count"]) == (sum(held), sum(held[-100:]))
         assert change["earlier_support"] == pytest.approx(sum(held[:-100]) / 300)
+
+
+def rare_shop(rng, count, works=True):
+    """About 0.76% of its sessions buy, which is under the default min_support."""
+    ends = rng.choices([0, 1, 2, 3], [600, 340, 52.4, 7.6], k=count)
+    return [[rng.choice("abcdefgh"), *["product", "cart", "purchase"][: min(end, 2 + works)]] for end in ends]
+
+
+def episodes(snapshot):
+    return [row for row in snapshot.to_dict()["findings"]["patterns"] if row["kind"] == "episode"]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_rare_goals_outage_is_told_until_it_ends_and_its_end_is_no_news(seed):
+    rng, miner = random.Random(seed), Miner(goals=["purchase"], itemsets=False, sequences=False)
+    assert not any(map(episodes, miner.extend(rare_shop(rng, 12_000))))
+    for snapshot in miner.extend(rare_shop(rng, 70_000, works=False))[2:]:
+        (episode,), (change,) = episodes(snapshot), changes(snapshot)
+        assert (episode["items"][-1], episode["ongoing"], episode["count"]) == ("purchase", True, 0)
+        assert episode["since_session"] == change["since_session"] == pytest.approx(12_000, abs=700)
+        assert episode["goals"] == pytest.approx(-0.0076 * min(snapshot.total - 12_000, 10_000), rel=0.5)
+    recovery = miner.extend(rare_shop(rng, 12_000))
+    assert not any(map(changes, recovery[1:]))
+    assert all(row["goals"] < 0 for snapshot in recovery for row in episodes(snapshot))
+    assert episodes(recovery[1])[0]["until_session"] == pytest.approx(82_000, abs=700)
+    assert not episodes(recovery[-1])
+
+
+def test_a_wobble_is_no_episode_however_large_the_window():
+    rng = random.Random(0)
+    sessions = [["a", "buy"] if rng.random() < 0.5 + 0.04 * (number > 150_000) else ["a"] for number in range(200_000)]
+    assert not episodes(Miner(window=200_000, step=200_000, goals=["buy"]).extend(sessions)[0])

@@ -13,6 +13,7 @@ from collections import Counter
 
 import yaml
 
+from clickmine.ingest.shop import Shop
 from tests.broker.app import WorkerProcess, eventually
 from tests.broker.jars import free_port
 from tests.docs import ROOT
@@ -52,7 +53,7 @@ def start_shop(app, *flags):
 
 
 def test_every_panel_gets_data_and_an_outage_fires_the_alert(new_app, tmp_path):
-    app = new_app(session_gap="500ms", window=1000, watch=["cart !checkout"])
+    app = new_app(session_gap="500ms", window=1000, watch=["cart !checkout"], goals=["paid"])
     values = Prometheus(app, worker := app.start(), tmp_path).values
     start_shop(app, "--outage-at", "0")
     panels = json.loads((ROOT / "deploy/grafana/dashboards/clickmine.json").read_text())["panels"]
@@ -68,6 +69,23 @@ def test_every_panel_gets_data_and_an_outage_fires_the_alert(new_app, tmp_path):
     scaler = yaml.safe_load((ROOT / "deploy/kubernetes/components/keda/scaled-object.yaml").read_text())
     query = scaler["spec"]["triggers"][0]["metadata"]["query"]
     assert len(values(query)) == 1 and values(query.replace("sum", "count")) == [2]  # a series for each stage
+
+
+def test_an_episode_fires_an_alert_and_outlasts_the_window_and_a_restart(new_app, tmp_path):
+    app, shop = new_app(window=1000, step=250, goals=["paid"]), Shop(0)
+    values = Prometheus(app, worker := app.start(), tmp_path).values
+    app.send_sessions([shop.session() for _ in range(1000)])
+    eventually(lambda: worker.metric("funnel_sessions", item="checkout"))
+    assert not worker.metric("ongoing_episodes")
+    shop.checkout_works = False
+    app.send_sessions([shop.session() for _ in range(1500)])
+    eventually(lambda: values('ALERTS{alertname="ClickmineLosingGoals", alertstate="firing"}'), "the alert")
+    app.await_totals({"shop": 2500}), worker.stop()
+    worker = app.start()
+    app.send_sessions([shop.session() for _ in range(250)])
+    first = app.await_totals({"shop": 2750})["shop"][-1]["findings"]["patterns"][0]
+    assert (first["items"], first["ongoing"], first["count"]) == (["cart", "checkout"], True, 0)
+    eventually(lambda: worker.metric("episode_lost_goals") == round(-first["goals"]) > 0)
 
 
 def test_purchases_that_stop_fire_an_alert_before_any_session_has_closed(new_app, tmp_path):

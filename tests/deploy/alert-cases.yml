@@ -23,6 +23,9 @@ tests:
       - {series: 'clickmine_sessions_closed_early_total{job="good", limit="open_sessions"}', values: 3x40}
       - {series: 'clickmine_aborts_total{job="bad"}', values: 0+2x40}
       - {series: 'clickmine_aborts_total{job="good"}', values: 0x30 2x10}
+      - {series: 'clickmine_ongoing_episodes{job="bad", key="*", effect="losing"}', values: 0x30 1x10}
+      - {series: 'clickmine_ongoing_episodes{job="good", key="*", effect="losing"}', values: 1x10 0x30}
+      - {series: 'clickmine_ongoing_episodes{job="good", key="*", effect="winning"}', values: 1x40}
       # Nobody checks out at all; two in three abandon; and too few carts to tell.
       - {series: 'clickmine_watched_sessions_total{job="bad", key="*", pattern="cart !checkout"}', values: 0+30x40}
       - {series: 'clickmine_watched_base_sessions_total{job="bad", key="*", pattern="cart !checkout"}', values: 0+30x40}
@@ -43,6 +46,7 @@ tests:
           - {labels: '{alertname="ClickmineInputExpired", job="bad"}', value: 1}
           - {labels: '{alertname="ClickmineSessionsClosedEarly", job="bad"}', value: 1}
           - {labels: '{alertname="ClickmineTransactionsAborting", job="bad"}', value: 1}
+          - {labels: '{alertname="ClickmineLosingGoals", job="bad"}', value: 1}
           - {labels: '{alertname="ClickmineCartsAbandoned", job="bad"}', value: 1}
   # Purchases stop at 30m in every namespace but "well". In "shut" all clicks do, and "tiny" has too few to tell.
   - interval: 15s

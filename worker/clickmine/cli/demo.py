@@ -15,13 +15,13 @@ from rich.console import Group
 from rich.live import Live
 from rich.text import Text
 
-from clickmine.analysis.mined import FrequentItems
 from clickmine.analysis.sections import read_snapshot
 from clickmine.analysis.watched import Watched
 from clickmine.cli.generate import send_clicks
 from clickmine.cli.terminal import drawn, out
 from clickmine.ingest.records.decoder import Decoder
 from clickmine.ingest.settings import InputSettings
+from clickmine.ingest.shop import SEGMENTS
 from clickmine.kafka.cluster import Cluster
 from clickmine.kafka.reader import Reader
 from clickmine.kafka.sender import Sender
@@ -41,8 +41,8 @@ from clickmine.telemetry.server import serving
 
 _TOPIC, _APP = "clicks", AppSettings.of(app_id="demo")
 _PLAN = Plan(
-    MiningSettings.of(window=6000, step=1000, goals=["checkout"], watch=["cart !checkout"]),
-    InputSettings.of(session_gap="500ms"),
+    MiningSettings.of(window=6000, step=1000, goals=["paid"], watch=["cart !checkout"]),
+    InputSettings.of(session_gap="500ms", segments=list(SEGMENTS)),
 )
 _SESSIONS_A_SECOND = 1000
 
@@ -87,9 +87,7 @@ def _watch(seconds: float, gallery: Gallery) -> None:
             last = read_snapshot(text)
             gallery.add(last.key, (last.total,), text)
             live.console.print(f"{last.total:>7,} sessions  {_abandonment(last)}")
-            shown = [
-                table for table in last.tables(4) if not table.title.startswith((FrequentItems.title, Watched.title))
-            ]
+            shown = [table for section in last.sections if section.leads for table in section.tables(5, last)]
             live.update(Group(Text(), Text(last.caption(), "bold"), *map(drawn, shown), Text()), refresh=True)
     if not last:
         raise ClickmineError("the demo ended before its first snapshot; try more --seconds")

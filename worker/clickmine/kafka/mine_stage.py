@@ -18,10 +18,11 @@ from clickmine.kafka.settings import AppSettings
 from clickmine.kafka.state_records import StateRecords, Superseded
 from clickmine.kafka.survey import Surveyor
 from clickmine.model.errors import ClickmineError
-from clickmine.pipeline.backlog import Backlog
 from clickmine.pipeline.formats.codec import FormatError, NewerFormat
 from clickmine.pipeline.formats.offset_note import HeadNote
 from clickmine.pipeline.formats.state import HEAD_KEY
+from clickmine.pipeline.gauges.backlog import Backlog
+from clickmine.pipeline.gauges.findings import FindingGauges
 from clickmine.pipeline.outbox import Outbox
 from clickmine.pipeline.sessions import clocks
 from clickmine.pipeline.sessions.clocks import Source
@@ -69,7 +70,7 @@ class MineStage:
         self.reader = Reader(cluster, self._group, {"queued.max.messages.kbytes": 16_384})
         self.reader.on_out_of_range = self._lost_place
         self._cluster, self._plan, self._surveyor, self._hear = cluster, plan, surveyor, hear
-        self._backlog = Backlog()
+        self._backlog, self._findings = Backlog(), FindingGauges(plan.mining)
         self.idle_seconds = min(0.5, plan.task.snapshot_interval / 10)
         self._budget = SearchBudget(plan.task.search_memory_mb << 20)
         self._restores: dict[int, Restore] = {}
@@ -234,6 +235,7 @@ class MineStage:
         metrics.KEYS.set(sum(len(task.state.windows.miners) for task in tasks))
         metrics.STATE_BYTES.set(sum(task.log.size for task in tasks))
         metrics.SEARCH_BYTES.set(self._budget.bytes)
+        self._findings.show(task.readings for task in tasks)
         left = (restore.end - max(0, positions[self._state, number]) for number, restore in self._restores.items())
         metrics.RESTORE_REMAINING.set(sum(left))
         holders = [(clock, source) for clock, source in (task.state.clocks.watermark() for task in tasks) if source]

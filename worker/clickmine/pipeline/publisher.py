@@ -4,6 +4,7 @@ import time
 
 from clickmine.model.sessions import NO_TIME
 from clickmine.model.snapshot.snapshot import Snapshot
+from clickmine.pipeline.gauges.findings import Readings
 from clickmine.pipeline.outbox import ANY_PARTITION, Outbox, Outgoing
 from clickmine.pipeline.settings import Plan
 from clickmine.pipeline.state.checkpoints import Checkpoints
@@ -24,6 +25,7 @@ class Publisher:
         self._rules, self._max_bytes = plan.mining.rules, plan.max_snapshot_bytes
         self._timers = Timers(plan.task.snapshot_interval, self._changed_share)
         self._checked_for_typos: set[str] = set()
+        self.readings = Readings()
 
     @property
     def busy(self) -> bool:
@@ -109,6 +111,7 @@ class Publisher:
         self._state.drop(key)
         self._checkpoints.note_dropped(key)
         self._timers.forget(key)
+        self.readings.forget(key)
         self._clocks.forget(key)
         self._checked_for_typos.discard(key)
         outbox.records.append(Outgoing("patterns", ANY_PARTITION, key.encode(), None))
@@ -126,6 +129,7 @@ class Publisher:
         if snapshot.window.truncated is True:
             warn_rarely("cut", f"the window of {snapshot.key!r} is cut to its newest sessions; raise --max-sessions")
         self._published[snapshot.key] = snapshot.total
+        self.readings.note(snapshot)
         self._timers.note_snapshot(snapshot.key, snapshot.trigger == "timer")
         if snapshot.key not in self._checked_for_typos and snapshot.window.sessions:
             self._checked_for_typos.add(snapshot.key)

@@ -39,6 +39,7 @@ class KeyTask:
         self._checkpoints = Checkpoints(self.state, self.log, plan.mining.rules.max_age)
         self._clocks = KeyClocks(self.state, plan)
         self._publisher = Publisher(self.state, self._checkpoints, self._clocks, plan)
+        self.readings = self._publisher.readings
         self._received = True  # since sessions were last closed
         self._changed = False  # since the last checkpoint
 

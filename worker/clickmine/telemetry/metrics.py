@@ -51,6 +51,9 @@ KEYS = Gauge("clickmine_keys", "Keys that have a window.")
 STATE_BYTES = Gauge("clickmine_state_bytes", "Size of the latest state records of this worker's partitions.")
 SEARCH_BYTES = Gauge("clickmine_search_bytes", "Memory of the search trees and their indexes.")
 RESTORE_REMAINING = Gauge("clickmine_restore_remaining_records", "State offsets still to be restored.")
+FUNNEL = Gauge("clickmine_funnel_sessions", "Sessions of the window with a funnel's step.", ["key", "goal", "item"])
+EPISODES = Gauge("clickmine_ongoing_episodes", "Episodes that are still going on.", ["key", "effect"])
+GOALS_LOST = Gauge("clickmine_episode_lost_goals", "Goals that those episodes have cost in the window.", ["key"])
 
 # A series that starts at zero lets rate() see its first increase.
 for _stage in STAGES:

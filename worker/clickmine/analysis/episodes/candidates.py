@@ -91,13 +91,13 @@ class Scanner:
     def _of_each(self, bitmaps: Array, probe_of: ProbeOf, order: int) -> list[Candidate]:
         return self._scan(self._everyone[None], self._everyone, bitmaps, probe_of, Family(order, len(bitmaps)))
 
-    def of_all(self, routes: list[Route]) -> list[Candidate]:
+    def of_all(self, routes: list[Route], told: Callable[[Probe], Group]) -> list[Candidate]:
         scene, watched, found = self._scene, self._scene.counts.watch.patterns, []
         goals, ends = {route.goal for route in routes}, [item for one in routes for item in (one.steps[0], one.goal)]
         funnel = {Probe(present(target), source): STEP for one in routes for source, target in pairwise(one.steps)}
         funnel |= {Probe(present(item)): KEY_ITEM for item in ends}
         for probe, order in funnel.items():
-            found += self.of_one(probe, Family(order, 1 if probe.item in goals else len(funnel)))
+            found += self.of_one(probe, Family(order, 1 if probe.item in goals else len(funnel)), told(probe))
             found += self.by_segment(probe, Family(order, len(funnel) * len(scene.segments.listed)))
         if watched:
             found += self._of_each(scene.marks.watched, lambda at: Probe(watched[at].steps), WATCHED)

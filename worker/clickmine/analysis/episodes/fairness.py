@@ -51,12 +51,17 @@ def is_for_others_too(scene: Scene, probe: Probe, run: Group, sides: Sides) -> b
     return others.trials < _LEAST_OUTSIDE or (theirs / own > 0.5 and abs(contrast(*others)) >= 2)
 
 
+def is_all_within(scene: Scene, narrow: Episode, wide: Episode) -> bool:
+    """Of two episodes of one target."""
+    hits, base, run = wide.probe.hits(scene), wide.probe.base(scene), wide.run(scene)
+    rest = Sides.of(hits, base & ~(narrow.run(scene) & scene.within(narrow.probe.segment)), run)
+    return rest.excess / Sides.of(hits, base, run).excess < 0.5 or abs(contrast(*rest)) < STILL_THERE
+
+
 def explains(scene: Scene, known: Episode, episode: Episode) -> bool:
+    """Of two episodes of different targets."""
     hits, base, run = episode.probe.hits(scene), episode.probe.base(scene), episode.run(scene)
     whole = Sides.of(hits, base, run)
-    if known.probe.target == episode.probe.target:
-        rest = Sides.of(hits, base & ~(known.run(scene) & scene.within(known.probe.segment)), run)
-        return not whole.excess or rest.excess / whole.excess < 0.5 or abs(contrast(*rest)) < STILL_THERE
     # A broken step lowers all that follows it, but not among the sessions that passed it, nor among the rest.
     having, lacking = (Sides.of(hits, base & part, run) for part in (known.probe.hits(scene), ~known.probe.hits(scene)))
     excess = 0.0

@@ -1,10 +1,12 @@
 """Which of the runs that stand out are episodes."""
 
 from collections import Counter
+from functools import reduce
+from operator import or_
 
 from clickmine.analysis.episodes import fairness
 from clickmine.analysis.episodes.candidates import ITEM, WATCHED, Candidate, Scanner
-from clickmine.analysis.episodes.probe import COME_OR_GONE, Episode, Sides
+from clickmine.analysis.episodes.probe import COME_OR_GONE, Episode, Probe, Sides
 from clickmine.analysis.episodes.scan import runs_tried
 from clickmine.analysis.funnel_steps import Route
 from clickmine.analysis.scene import Scene
@@ -25,7 +27,7 @@ class Episodes:
         self._goals |= {route.goal: route.goal for route in routes}
         self.listed = list(remembered)
         self.echoes: list[Episode] = []  # of watched patterns, which a listed one explains
-        waiting, examined, self._plain = self._scanner.of_all(routes), Counter[int](), 0
+        waiting, examined, self._plain = self._scanner.of_all(routes, self._told), Counter[int](), 0
         self.unsteady = {one.probe.item for one in waiting if one.came_or_went and one.family.order == ITEM}
         self.unsteady |= {one.probe.item for one in remembered if self._came_or_went(one)}
         while waiting and len(self.listed) < MOST_EPISODES + len(remembered):
@@ -33,6 +35,11 @@ class Episodes:
             if examined[candidate.family.order] < _MOST_EXAMINED and self._has_room_for(candidate):
                 examined[candidate.family.order] += 1
                 waiting += self._examine(candidate)
+
+    def _told(self, probe: Probe) -> Group:
+        """The sessions in listed episodes of its target. Beside them, the usual would look like news."""
+        own = (one for one in self.listed if one.probe.target == probe.target)
+        return reduce(or_, (one.run(self._scene) & self._scene.within(one.probe.segment) for one in own), 0)
 
     def _has_room_for(self, candidate: Candidate) -> bool:
         """There always is for an item that could be a step whose tracking broke."""
@@ -46,13 +53,14 @@ class Episodes:
         scene, probe, family = self._scene, candidate.probe, candidate.family
         if not (episode := self._episode(candidate)):
             return []
-        known = next((known for known in self.listed if fairness.explains(scene, known, episode)), None)
-        if known and family.order == WATCHED and known.probe.target != probe.target:
+        others = (one for one in self.listed if one.probe.target != probe.target)
+        known = any(fairness.explains(scene, one, episode) for one in others)
+        if known and family.order == WATCHED:
             self.echoes.append(episode)
         if not known and not (family.order == ITEM and self._is_part_of_a_shift(episode)):
             self.listed.append(self._with_goals(self._for_whom(episode, candidate)))
             self._plain += family.order == ITEM and self.listed[-1].is_plain
-        if (known and known.probe != probe) or not self._has_room_for(candidate):
+        if known or not self._has_room_for(candidate):
             return []
         return self._scanner.of_one(probe, family, candidate.left_out | episode.run(scene))
 
@@ -73,7 +81,7 @@ class Episodes:
             return episode
         best = min(self._scanner.by_segment(candidate.probe, candidate.family), key=Candidate.rank, default=candidate)
         own = self._episode(best) if best.surprise > candidate.surprise else None
-        return own if own and fairness.explains(self._scene, own, episode) else episode
+        return own if own and fairness.is_all_within(self._scene, own, episode) else episode
 
     def _side(self, candidate: Candidate, hits: Group, base: Group) -> tuple[int, int]:
         """A single change parts the window in two. The newer part is the news, unless the older is short or broken."""
@@ -92,11 +100,11 @@ class Episodes:
 
     def _episode(self, candidate: Candidate) -> Episode | None:
         scene, probe, family = self._scene, candidate.probe, candidate.family
-        hits, base = probe.hits(scene), probe.base(scene) & ~candidate.left_out
+        hits, base = probe.hits(scene), probe.base(scene) & ~(candidate.left_out | self._told(probe))
         first, end = self._side(candidate, hits, base)
         run, tests = group_between(first, end), family.probes * runs_tried(scene.size, end == scene.size)
         sides, least = Sides.of(hits, base, run), least_surprise(tests)
-        if run & candidate.left_out:
+        if (run & candidate.left_out).bit_count() > candidate.left_out.bit_count() // 2:
             return None  # two levels of one change
         matters = family.matters((end - first) / scene.size, end == scene.size, sides.rate, sides.usual)
         if not matters or (surprise := abs(contrast(*sides))) < least:

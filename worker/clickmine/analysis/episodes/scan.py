@@ -101,7 +101,7 @@ def _scan(bases: Array, within: Array, hits: Array, size: int, least: float, roo
 
 
 def scan(bases: Array, within: Array, hits: Array, size: int, least: float) -> Array:
-    """A RUN for each row of `bases` or of `hits`; the other has one row for all. It is empty where none nears `least`."""
+    """A RUN for each row of `bases` or of `hits`; the other has one row for all. It is empty far below `least`."""
     runs = np.zeros(len(bases) * len(hits), RUN)
     _scan(bases, within, hits, size, least, np.zeros((3, len(within) + 1), np.int64), runs)
     return runs

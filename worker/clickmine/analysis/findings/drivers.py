@@ -108,7 +108,7 @@ class Drivers:
             counts, expected * np.minimum.outer(own, own).clip(None, 1), expected * np.maximum.outer(own, own).clip(1)
         )
         rough = np.triu(2 * np.abs(np.sqrt(counts) - np.sqrt(nearest))).ravel()
-        best = [at for at in np.argsort(-rough, kind="stable")[:_MOST_PAIRS].tolist() if rough[at] > 2.5]
+        best = [at for at in np.argsort(-rough, kind="stable")[:_MOST_PAIRS].tolist() if rough[at] > 2.1]
         return [tuple(scene.items[chosen[at]] for at in divmod(cell, len(chosen))) for cell in best]
 
     def _pair(self, items: tuple[str, ...]) -> _Driver | None:

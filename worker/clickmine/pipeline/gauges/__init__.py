@@ -1,0 +1,1 @@
+"""What the gauges read that no part of the pipeline keeps anyway."""
