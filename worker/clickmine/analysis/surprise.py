@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from clickmine.native.jit import device
 
-FALSE_ALARMS = 0.0015  # of each family of tests; all of them together stay near 1 window in 100
+FALSE_ALARMS = 0.001  # of each family of tests; all of them together stay under 1 window in 100
 STILL_THERE = 3  # the surprise that must remain of a finding when another is allowed for
 _LEAST_EXPECTED = 0.5
 
