@@ -196,9 +196,7 @@ class Chaos:
             time.sleep(SESSION_TIMEOUT + rng.uniform(0.3, 3))
             worker.process.send_signal(signal.SIGCONT)
         elif fault == "timeout":
-            worker = self._order(f"stall {stage} {rng.choice(STEPS[1:-1])} {TRANSACTION_TIMEOUT + 1.5}")
-            before = worker.metric("aborts_total", stage=stage)
-            eventually(lambda: worker.metric("aborts_total", stage=stage) > before, "an abort")
+            eventually(lambda: self._times_out(stage), "an abort", 300)
         elif fault == "scale":
             for size in (1, 4, 2):
                 while len(self._running()) > size:
@@ -219,6 +217,14 @@ class Chaos:
             self._roll()
         else:
             self._lose_broker(rng.choice(self._cluster.nodes))
+
+    def _times_out(self, stage):
+        """Not always: a transaction that has written nothing yet has no timeout."""
+        before = {worker: worker.metric("aborts_total", stage=stage) for worker in self._running()}
+        worker = self._order(f"stall {stage} {self._rng.choice(STEPS[1:-1])} {TRANSACTION_TIMEOUT + 1.5}")
+        time.sleep(TRANSACTION_TIMEOUT + 1.5)
+        with suppress(AssertionError):
+            return eventually(lambda: worker.metric("aborts_total", stage=stage) > before[worker], seconds=10)
 
     def _change_topics(self):
         """A new topic is as old as the first, and has a key of its own, whose order doesn't depend on when it came."""
