@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from benchmarks import files, formats, hostile, nsp_ds, snapshots, state, tdmcs, worker, workers
+from benchmarks import files, findings, formats, hostile, nsp_ds, snapshots, state, tdmcs, worker, workers
 from benchmarks.data import Data
 from benchmarks.report import machine
 from clickmine.model.mining_settings import MiningSettings
@@ -12,6 +12,7 @@ from clickmine.pipeline.warm_up import warm_up
 PARTS = {
     "peers": snapshots.against_peers,
     "scaling": snapshots.scaling,
+    "findings": findings.stories_noise_and_cost,
     "hostile": hostile.whole_windows,
     "worker": worker.end_to_end,
     "workers": workers.together,

@@ -2,7 +2,6 @@
 
 import gc
 import json
-import random
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -14,7 +13,6 @@ from benchmarks import peers
 from benchmarks.data import Data, fill
 from benchmarks.report import BLUE, GREY, figure, table
 from clickmine import Miner
-from clickmine.analysis.changes import Changes
 
 Sessions = list[list[str]]
 Case = tuple[str, int, int, float]  # data set, window, step and min_support
@@ -137,8 +135,6 @@ def _pairs(data: Data) -> Iterator[list[Any]]:
         yield pair(
             "with negative sequences", name, {"itemsets": False, "negation": "none"}, {"negation": "informative"}
         )
-    for name in ("msnbc", "fifa", "retail"):
-        yield pair("with findings", name, {"changes": False, "findings": False}, {"changes": True, "findings": True})
     yield pair("step 1 against 1,000", "msnbc", {}, {"step": 1}, 900)
 
 
@@ -156,6 +152,3 @@ def scaling(data: Data, _: Path) -> None:
     inputs = {data.label("fifa"): data.sessions("fifa"), "one session of 200 items, repeated": repeated}
     columns = ["default settings", "a whole window, ms", "a step, ms"]
     table("Truncated snapshots", columns, (_cold(*one) for one in inputs.items()))
-    shuffled = random.Random(0).sample(data.sessions("msnbc"), len(data.sessions("msnbc")))
-    alarms = [bool(snapshot.section(Changes).patterns) for snapshot in Miner().extend(shuffled)]
-    print(f"\nOn shuffled {data.label('msnbc')}, {sum(alarms)} of {len(alarms):,} snapshots report a change.")

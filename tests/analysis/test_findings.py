@@ -3,51 +3,14 @@
 import csv
 import io
 import random
-from functools import cache
 
 import pytest
 
 from clickmine import Miner
-from clickmine.ingest.shop import FUNNEL, OUTAGE_DAYS, SALE_DAY, StoriedShop
+from clickmine.ingest.shop import FUNNEL, OUTAGE_DAYS, SALE_DAY
 from clickmine.report.spreadsheet import write_csv
 from tests.analysis.recount import recounted
-
-START, DAY = 1_714_521_600_000, 86_400_000
-ONLY_FINDINGS = {"itemsets": False, "sequences": False, "decay": "none"}
-STORIES = [
-    ("episode", ["checkout", "paid"], {"browser": "Safari"}),
-    ("episode", ["winter-sale"], {}),
-    ("driver", ["reviews"], {}),
-    ("driver", ["coupon-error"], {}),
-    ("driver", ["out-of-stock"], {}),
-    ("driver", ["returns", "size-guide"], {}),
-    ("driver", ["cart", "checkout"], {"device": "mobile"}),
-    ("path", ["help", "contact"], {}),
-    ("bundle", ["lanterns", "stoves", "tents"], {}),
-]
-
-
-@cache
-def month(seed, sessions=60_000, stories=True):
-    days, visits = zip(*StoriedShop(seed, stories).month(sessions), strict=True)
-    return [one.items for one in visits], [START + int(day * DAY) for day in days], [one.segments for one in visits]
-
-
-def whole(sessions, times=None, segments=None, **settings):
-    miner = Miner(window=len(sessions), step=len(sessions), **ONLY_FINDINGS | {"goals": ["paid"]} | settings)
-    return miner.extend(sessions, times, segments)[-1]
-
-
-def rows(snapshot):
-    return snapshot.to_dict()["findings"]["patterns"]
-
-
-def told(snapshot):
-    return [(row["kind"], row["items"], row["segment"]) for row in rows(snapshot)]
-
-
-def funnel(snapshot):
-    return tuple(step["item"] for step in snapshot.to_dict()["funnels"][0]["steps"])
+from tests.analysis.stories import DAY, ONLY_FINDINGS, START, STORIES, dealt_at_random, funnel, month, rows, told, whole
 
 
 @pytest.mark.parametrize("seed", range(2))
@@ -79,9 +42,7 @@ def test_clicks_dealt_at_random_give_nothing():
     rng, alarms = random.Random(0), 0
     for first in range(0, 60_000, 1000):
         sessions, times, segments = (column[first : first + 2000] for column in month(0))
-        clicks = [item for session in sessions for item in session]
-        dealt = iter(rng.sample(clicks, len(clicks)))
-        snapshot = whole([[next(dealt) for _ in session] for session in sessions], times, segments)
+        snapshot = whole(dealt_at_random(sessions, rng), times, segments)
         alarms += bool(rows(snapshot)) or funnel(snapshot) != ("paid",)
     assert alarms <= 1
 

@@ -13,7 +13,7 @@ from clickmine.analysis.findings.episodes import lead_of_episode
 from clickmine.analysis.findings.exits import exits
 from clickmine.analysis.findings.ground import Ground, ground_of
 from clickmine.analysis.findings.lead import Lead
-from clickmine.analysis.findings.paths import find_paths, lead_of_path
+from clickmine.analysis.findings.paths import detours, find_paths, lead_of_path
 from clickmine.analysis.findings.segment_drivers import segment_drivers
 from clickmine.analysis.funnel_steps import Route, route_to
 from clickmine.analysis.scene import Scene
@@ -95,7 +95,7 @@ class Study:
     def _company(self, ground: Ground, told: list[set[str]]) -> list[Lead]:
         """Two items that mostly come in one order, with no click between, are a path and no bundle."""
         paths, bundles, leads = find_paths(ground) if self.scene.is_ordered else [], Bundles(ground), list[Lead]()
-        one_way = [{path.source, path.target} for path in paths if path.one_way and path.tested.ratio > 1]
+        one_way = [path.ends for path in paths if path.one_way and path.tested.ratio > 1]
         for group in bundles.groups():
             if len(leads) == _MOST_BUNDLES:
                 break
@@ -103,9 +103,8 @@ class Study:
                 leads += [] if set(group) in told else filter(None, [bundles.lead(group)])
                 told.append(set(group))
         used: set[str] = set()
-        for path in paths:
-            ends = {path.source, path.target}
-            if len(used) < 2 * _MOST_PATHS and used.isdisjoint(ends) and not any(ends <= one for one in told):
+        for path in paths + detours(ground)[: self.scene.is_ordered]:
+            if len(used) < 2 * _MOST_PATHS and used.isdisjoint(path.ends) and not any(path.ends <= one for one in told):
                 leads.append(lead_of_path(ground, path))
-                used |= ends
+                used |= path.ends
         return leads

@@ -25,6 +25,10 @@ class Path(NamedTuple):
     surprise: float
     one_way: bool
 
+    @property
+    def ends(self) -> set[str]:
+        return {self.source, self.target}
+
 
 def _expectations(ground: Ground, sources: Array, targets: Array) -> tuple[Array, Array]:
     """For two lists of slots: by the next clicks at the same stage, and by all clicks. No item follows itself."""
@@ -60,17 +64,33 @@ def _tested(ground: Ground, sources: Array, targets: Array, factor: float) -> li
     return sorted(paths, key=lambda path: -path.surprise)
 
 
+def _common(ground: Ground, sources: Array, targets: Array) -> list[Path]:
+    scene, onward = ground.scene, ground.tallies.tables.onward
+    moves = onward.take(scene.slots[sources], axis=0).take(scene.slots[targets], axis=1)
+    rows, columns = np.nonzero(moves >= np.maximum(_LEAST_MOVES, _LEAST_SHARE * scene.reach[sources])[:, None])
+    return _tested(ground, sources[rows], targets[columns], _MORE)
+
+
+def _is_a_choice(path: Path) -> bool:
+    return path.tested.count < _AUTOMATIC * path.tested.trials
+
+
+def detours(ground: Ground) -> list[Path]:
+    """From a step of the funnel to a click that is no part of it."""
+    scene, steps = ground.scene, ground.route.steps[:-1] if ground.route else ()
+    sources = [scene.index[step] for step in steps if step in scene.index]
+    found = _common(ground, np.array(sources), np.flatnonzero(ground.eligible)) if sources else []
+    return list(filter(_is_a_choice, found))
+
+
 def find_paths(ground: Ground) -> list[Path]:
     scene, eligible = ground.scene, np.flatnonzero(ground.eligible)
-    slots, reach = scene.slots.take(eligible), scene.reach.take(eligible)
-    onward = ground.tallies.tables.onward.take(slots, axis=0).take(slots, axis=1)
-    sources, targets = np.nonzero(onward >= np.maximum(_LEAST_MOVES, _LEAST_SHARE * reach)[:, None])
-    common = _tested(ground, eligible[sources], eligible[targets], _MORE)
-    chosen = [path for path in common if path.tested.count < _AUTOMATIC * path.tested.trials]
+    common = _common(ground, eligible, eligible)
+    chosen = list(filter(_is_a_choice, common))
     if len(common) > len(eligible) / 4 or len(common) == _MOST_TESTED:
         return chosen  # the links decide where visitors go, so a rare move is just a missing link
     # A favourite next click makes all others rare.
-    free = np.flatnonzero(ground.eligible & scene.without({item for path in common for item in path[:2]}))
+    free = np.flatnonzero(ground.eligible & scene.without({item for path in common for item in path.ends}))
     free = free[scene.reach[free] >= _LEAST_SHARE * scene.size]
     sources, targets = np.nonzero(~np.eye(len(free), dtype=bool))
     rare = _tested(ground, free[sources], free[targets], 1 / _LESS)
