@@ -33,6 +33,9 @@ def recounted(row, window, first_number, background):
         outcomes = [row["goal"] in one for one in sessions if set(items) <= set(_before(one, row["goal"]))]
     elif kind == "path":
         outcomes = [_after_first(visits(one, background), items[0]) == items[1:] for one in sessions if items[0] in one]
+    elif kind == "bundle" and len(items) == 2:
+        rare, common = sorted(items, key=lambda item: sum(item in one for one in sessions))
+        outcomes = [common in one for one in sessions if rare in one]
     elif kind == "bundle":
         outcomes = [len(set(items) & set(one)) > 1 for one in sessions if set(items) & set(one)]
     else:

@@ -114,3 +114,16 @@ def test_in_a_spreadsheet_a_sentence_is_no_formula():
     assert [line["pattern"] for line in lines if line["section"] == "funnels"] == list(FUNNEL)
     assert any(line["text"].startswith("'=1+1 often leads") for line in lines)
     assert snapshot.to_pandas("findings")["text"].tolist() == [row["text"] for row in rows(snapshot)]
+
+
+def test_landings_and_single_pages_are_told_apart():
+    sessions = [
+        ["advert", *one[: number % 40 // 9 * 3 * (number % 2)]] if number % 3 == 0 else one
+        for number, one in enumerate(month(0, stories=False)[0][:20_000])
+    ]
+    landed = [one for one in sessions if one[0] == "advert"]
+    (driver,), (exit_,) = (
+        [row for row in rows(whole(sessions, goals=goals)) if row["items"] == ["advert"]] for goals in (["paid"], [])
+    )
+    assert f"{len(landed):,} began there, and {sum('paid' in one for one in landed)} of those" in driver["text"]
+    assert f"In {sum(set(one) <= {'advert', 'hover'} for one in landed):,} of them it was all" in exit_["text"]

@@ -20,7 +20,7 @@ from clickmine.analysis.scene import Scene
 from clickmine.mining.counts import Counts
 
 MOST_GOALS = 8
-_MOST_DRIVERS, _MOST_PATHS, _MOST_BUNDLES, _MOST_EXITS = 8, 4, 4, 3
+_MOST_DRIVERS, _MOST_PATHS, _MOST_BUNDLES, _MOST_EXITS = 8, 3, 3, 3
 
 
 class Study:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,13 +11,22 @@ from clickmine.analysis.findings.ground import Ground
 from clickmine.analysis.findings.lead import Lead
 from clickmine.analysis.surprise import Tested, least_surprise, p_value
 from clickmine.mining.behaviour.depths import CLASSES
+from clickmine.mining.behaviour.groups import Group
 from clickmine.model.pattern import present
+from clickmine.model.snapshot.sentences import rough_percent
 from clickmine.native.jit import Array
 
 _FACTOR, _GROUP_FACTOR = 1.3, 1.1
-_LEAST_SHARED, _LEAST_SHARE = 10, 0.1
+_LEAST_SHARE = 0.1
 _ONE_THING = 0.9  # of either item's sessions: one action is recorded twice
-_MOST_LINKS, _MOST_ITEMS = 600, 6
+_MOST_LINKS, _MOST_ITEMS = 600, 8
+
+
+class _Bundle(NamedTuple):
+    base: Group
+    hits: Group
+    expected: float
+    outcome: str
 
 
 class Bundles:
@@ -35,7 +45,7 @@ class Bundles:
         slots, reach = scene.slots.take(eligible), scene.reach.take(eligible)
         together = self._ground.tallies.tables.together.take(slots, axis=0).take(slots, axis=1)
         together = together + together.T
-        one, other = np.nonzero(together >= np.maximum(_LEAST_SHARED, _LEAST_SHARE * reach)[:, None])
+        one, other = np.nonzero(together >= np.maximum(self._ground.least_count, _LEAST_SHARE * reach)[:, None])
         rarer = (reach[one] < reach[other]) | (reach[one] == reach[other]) & (one < other)
         counts, one, other = together[one, other][rarer], eligible[one[rarer]], eligible[other[rarer]]
         expected = (self._shares[one] * self._shares[other] * self._sessions).sum(axis=1) + 0.5
@@ -59,26 +69,40 @@ class Bundles:
             taken.update(group)
             yield [self._ground.scene.items[at] for at in group]
 
-    def lead(self, group: list[str]) -> Lead | None:
-        scene, items = self._ground.scene, sorted(group[:_MOST_ITEMS])
-        some = several = 0
+    def _of_a_pair(self, items: list[str]) -> _Bundle:
+        """Among the sessions of the rarer."""
+        scene = self._ground.scene
+        rare, common = sorted(items, key=lambda item: scene.reach[scene.index[item]])
+        expected = float(self._sessions @ (self._shares[scene.index[rare]] * self._shares[scene.index[common]]))
+        base, hits = scene.having(rare), scene.having(rare) & scene.having(common)
+        return _Bundle(base, hits, expected, f"with {words.name(rare)} also had {words.name(common)}")
+
+    def _of_several(self, items: list[str]) -> _Bundle:
+        scene, some, several = self._ground.scene, 0, 0
         for sessions in map(scene.having, items):
             some, several = some | sessions, several | some & sessions
         columns = [scene.index[item] for item in items]
         none, one = _none_and_one(self._shares[columns])
         share = self._sessions @ (1 - none - one) / (self._sessions @ (1 - none) + self._alone[columns].sum())
-        expected = some.bit_count() * float(share)
-        tested = Tested(several.bit_count(), some.bit_count(), expected)
-        surprise, is_one_thing = tested.surprise, tested.count >= _ONE_THING * tested.trials
-        if is_one_thing or tested.ratio < _GROUP_FACTOR or surprise < least_surprise(self._tests):
-            return None
-        more = f", as are {len(group) - len(items)} more" * (len(group) > len(items))
-        text = (
-            f"{words.listed(items)} are visited together{more}: {tested.count:,} of the {tested.trials:,} sessions "
-            f"with {'either had both' if len(items) == 2 else 'any of these had two or more'}. "
-            f"Sessions of like length would give {words.about(expected)}."
+        return _Bundle(
+            some, several, some.bit_count() * float(share), f"with any of these {len(items)} had two or more"
         )
-        return Lead("bundle", present(*items), tested, p_value(surprise, self._tests), surprise, text, some, several)
+
+    def lead(self, group: list[str]) -> Lead | None:
+        items = sorted(group[:_MOST_ITEMS])
+        base, hits, expected, outcome = (self._of_a_pair if len(items) == 2 else self._of_several)(items)
+        tested = Tested(hits.bit_count(), base.bit_count(), expected)
+        is_one_thing = tested.count >= _ONE_THING * max(self._ground.scene.having(item).bit_count() for item in items)
+        is_one_thing &= tested.count >= _ONE_THING * tested.trials
+        if is_one_thing or tested.ratio < _GROUP_FACTOR or (surprise := tested.surprise) < least_surprise(self._tests):
+            return None
+        more = f", with {len(group) - len(items)} more items" * (len(group) > len(items))
+        text = (
+            f"{words.listed(items)} go together{more}: {tested.count:,} of {tested.trials:,} sessions {outcome} "
+            f"({rough_percent(tested.count / tested.trials)}). Sessions of like length would give "
+            f"{words.about(expected)} ({rough_percent(expected / tested.trials)})."
+        )
+        return Lead("bundle", present(*items), tested, p_value(surprise, self._tests), surprise, text, base, hits)
 
 
 def _most_of(group: list[int], partners: list[int]) -> bool:

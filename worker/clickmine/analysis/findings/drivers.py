@@ -25,6 +25,7 @@ from clickmine.native.jit import Array
 _FACTOR, _PAIR_FACTOR = 1.17, 1.25
 _PRIOR = 20  # clicks at the rate of any click, for where there are few others
 _OVERLAP = 0.2  # of a driver's sessions, from which another may explain it
+_MOSTLY = 2 / 3
 _MOST_TESTED, _MOST_PAIRS = 16, 3
 
 
@@ -153,14 +154,25 @@ class Drivers:
                     self._pool = self._pool - [self._clicks[:, at] - self._goals[:, at], self._goals[:, at]]
         return list(map(self._lead, kept))
 
+    def _as_a_landing(self, driver: _Driver, hits: Group) -> str:
+        """Then it is more likely the traffic that differs than the page."""
+        scene, (item, *others) = self._scene, driver.items
+        landed = int(scene.marks.moves[-1, scene.slots[scene.index[item]]])
+        if others or item in self._ground.background or landed < _MOSTLY * driver.tested.trials:
+            return ""
+        held = scene.window.held
+        reached = np.count_nonzero(held.clicks[held.starts[scene.numbers_of(hits) - held.base]] == scene.id_of(item))
+        return f" It is mostly a landing page: {landed:,} began there, and {reached:,} of those went on to the goal."
+
     def _lead(self, driver: _Driver) -> Lead:
         tested, converting = driver.tested, self._scene.having(self._goal)
         hits = self._scene.numbered(self._walked(driver.items, converting)[0])
         text = (
             f"Sessions with {'both ' * (len(driver.items) - 1)}{words.listed(driver.items)} go on to "
-            f"{words.name(self._goal)} {'more' if tested.ratio > 1 else 'less'} often: {tested.count:,} of "
-            f"{tested.trials:,} did. At the same stage and depth, {words.about(tested.expected)} usually do."
+            f"{words.name(self._goal)} {'more' if tested.ratio > 1 else 'less'} often than others that are as far "
+            f"along: {tested.count:,} of {tested.trials:,} did, where {words.about(tested.expected)} would."
         )
+        text += self._as_a_landing(driver, hits)
         goals, base = tested.count - tested.expected, self._sessions_of(driver) & ~converting | hits
         chance = p_value(tested.surprise, driver.tests)
         return Lead(

@@ -15,23 +15,29 @@ def _period(scene: Scene, episode: Episode) -> Period:
     return Period(episode.first + 1, episode.end, episode.since_ts, until_ts, episode.end == scene.span.end)
 
 
+def _usually(episode: Episode, tested: Tested) -> str:
+    text = f"{words.about(tested.expected).capitalize()} usually do"
+    text += f" ({rough_percent(episode.usual)})" * (tested.expected >= 0.5)
+    goals = round((tested.count - tested.expected) * episode.worth)
+    if episode.bypassed:
+        still = "at other times sessions" if episode.rate > episode.usual else "sessions still"
+        return f"{text}; {still} reached {words.name(episode.bypassed)} without it, so check its tracking."
+    if episode.goal and episode.goal != episode.probe.item and goals:
+        return f"{text}, so about {abs(goals):,} {'more' if goals > 0 else 'fewer'} reached {words.name(episode.goal)}."
+    return f"{text}."
+
+
 def _text(scene: Scene, episode: Episode, period: Period, tested: Tested) -> str:
     probe, when, rose = episode.probe, words.when(period), episode.rate > episode.usual
-    target = words.name(probe.item or spell(probe.target))
+    target, which = words.name(probe.item or spell(probe.target)), words.sessions(probe.segment)
     counted = f"{tested.count:,} of {'the last ' * (episode.first < scene.span.first)}{tested.trials:,}"
-    counted += f" {words.sessions(probe.segment)}"
     share = f" ({rough_percent(tested.count / tested.trials)})" if tested.count else ""
-    usual = f"{words.about(tested.expected).capitalize()} usually do"
-    usual += f" ({rough_percent(episode.usual)})" * (tested.expected >= 0.5)
-    if episode.bypassed:
-        still = "at other times sessions" if rose else "sessions still"
-        usual += f"; {still} reached {words.name(episode.bypassed)} without it, so check its tracking"
-    if probe.source is not None:
-        return f"{when}, {counted} with {words.name(probe.source)} reached {target}{share}. {usual}."
-    if probe.item and period.ongoing and episode.is_beyond(COME_OR_GONE):
-        first = f"{target} {'is new' if rose else 'has stopped'}: s{when[1:]}, {counted} had it{share}."
-        return f"{first} {'Before then, hardly any did' if rose and not episode.bypassed else usual}."
-    return f"{when}, {counted} had {target}{share}. {usual}."
+    if probe.source is None and probe.item and period.ongoing and episode.is_beyond(COME_OR_GONE):
+        first = f"{target} {'is new' if rose else 'has stopped'}: s{when[1:]}, {counted} {which} had it{share}."
+        return f"{first} {'Before then, hardly any did.' if rose else _usually(episode, tested)}"
+    outcome = f"had {target}" if probe.source is None else f"with {words.name(probe.source)} reached {target}"
+    how = f"{'more' if rose else 'less'} often: {counted} did{share}"
+    return f"{when}, {which} {outcome} {how}. {_usually(episode, tested)}"
 
 
 def _weight(scene: Scene, episode: Episode, excess: float) -> float:

@@ -7,6 +7,7 @@ from clickmine.analysis.findings.ground import Ground
 from clickmine.analysis.findings.lead import Lead
 from clickmine.analysis.surprise import Tested, least_surprise, p_value
 from clickmine.mining.behaviour import walks
+from clickmine.mining.behaviour.depths import CLASSES
 from clickmine.mining.behaviour.groups import flagged
 from clickmine.model.pattern import present
 from clickmine.native.jit import Array
@@ -25,7 +26,8 @@ def exits(ground: Ground, told: set[str], most: int) -> list[Lead]:
     expected, counts = (clicks * rates).sum(axis=0), ends.sum(axis=0)
     variance = (clicks * rates * (1 - rates) * (1 + clicks / others)).sum(axis=0)
     tests, found = len(scene.items), []
-    for at in np.flatnonzero(ground.eligible & scene.without(told) & (counts >= _FACTOR * expected)).tolist():
+    is_large = counts >= np.maximum(_FACTOR * expected, ground.least_count)
+    for at in np.flatnonzero(ground.eligible & scene.without(told) & is_large).tolist():
         tested = Tested(int(counts[at]), int(clicks[:, at].sum()), float(expected[at]), float(variance[at]))
         if tested.differs(_FACTOR, least_surprise(tests)):
             found.append((tested.surprise, scene.items[at], tested._replace(trials=int(scene.reach[at]))))
@@ -37,9 +39,11 @@ def exits(ground: Ground, told: set[str], most: int) -> list[Lead]:
 
 def _lead(ground: Ground, item: str, tested: Tested, surprise: float, last: Array) -> Lead:
     scene = ground.scene
+    alone = int(ground.tallies.tables.having[::CLASSES, scene.slots[scene.index[item]]].sum())
     text = (
-        f"Sessions often end at {words.name(item)}: it was the last click{ground.aside()} of {tested.count:,} of the "
-        f"{tested.trials:,} that had it. Other clicks at the same depth would end {words.about(tested.expected)}."
+        f"Sessions often end at {words.name(item)}{ground.aside()}: {tested.count:,} of its {tested.trials:,} did, "
+        f"where other clicks that far into a session would end {words.about(tested.expected)}."
     )
+    text += f" In {alone:,} of them it was all that they saw." * (2 * alone > tested.count)
     hits, chance = flagged(last == scene.id_of(item)), p_value(surprise, len(scene.items))
     return Lead("exit", present(item), tested, chance, surprise, text, scene.having(item), hits)

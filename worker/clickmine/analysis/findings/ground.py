@@ -8,6 +8,8 @@ from clickmine.analysis.scene import UNSEEN, Scene
 from clickmine.mining.behaviour.tallies import BACKGROUND, NO_GOAL, Layout, Tallies
 from clickmine.native.jit import Array
 
+_LEAST_COUNT, _LEAST_SHARE = 10, 0.0005
+
 
 class Ground(NamedTuple):
     scene: Scene
@@ -20,9 +22,14 @@ class Ground(NamedTuple):
 
     def aside(self) -> str:
         """For a sentence about a next or a last click."""
-        if len(self.background) > 1:
-            return " (background events aside)"
-        return "".join(f" ({words.name(item)} aside)" for item in self.background)
+        if len(self.background) > 2:
+            return " (automatic events aside)"
+        return f" ({words.listed(self.background)} aside)" if self.background else ""
+
+    @property
+    def least_count(self) -> float:
+        """Of sessions, for a path, a bundle or an exit to be worth a row."""
+        return max(_LEAST_COUNT, _LEAST_SHARE * self.scene.size)
 
 
 def ground_of(scene: Scene, route: Route | None, background: set[str], unsteady: set[str | None]) -> Ground:

@@ -13,7 +13,7 @@ from clickmine.model.pattern import present
 from clickmine.native.jit import Array
 
 _MORE, _LESS = 2, 3
-_LEAST_MOVES, _LEAST_SHARE = 10, 0.05
+_LEAST_SHARE = 0.05
 _AUTOMATIC = 0.95  # of an item's sessions: the next click is no choice
 _MOST_TESTED = 16
 
@@ -24,6 +24,7 @@ class Path(NamedTuple):
     tested: Tested
     surprise: float
     one_way: bool
+    goes_back: bool  # mostly to where the session had been, which is seldom news
 
     @property
     def ends(self) -> set[str]:
@@ -60,14 +61,16 @@ def _tested(ground: Ground, sources: Array, targets: Array, factor: float) -> li
         if abs(surprise := tested.surprise) >= least:
             source, target = scene.items[sources[at]], scene.items[targets[at]]
             tested = tested._replace(trials=int(scene.reach[sources[at]]))
-            paths.append(Path(source, target, tested, abs(surprise), count >= 3 * onward[other[at], one[at]]))
-    return sorted(paths, key=lambda path: -path.surprise)
+            one_way = count >= 3 * onward[other[at], one[at]]
+            goes_back = factor > 1 and count > 2 * ground.tallies.tables.together[one[at], other[at]]
+            paths.append(Path(source, target, tested, abs(surprise), bool(one_way), bool(goes_back)))
+    return sorted(paths, key=lambda path: (path.goes_back, -path.surprise))
 
 
 def _common(ground: Ground, sources: Array, targets: Array) -> list[Path]:
     scene, onward = ground.scene, ground.tallies.tables.onward
     moves = onward.take(scene.slots[sources], axis=0).take(scene.slots[targets], axis=1)
-    rows, columns = np.nonzero(moves >= np.maximum(_LEAST_MOVES, _LEAST_SHARE * scene.reach[sources])[:, None])
+    rows, columns = np.nonzero(moves >= np.maximum(ground.least_count, _LEAST_SHARE * scene.reach[sources])[:, None])
     return _tested(ground, sources[rows], targets[columns], _MORE)
 
 
@@ -103,9 +106,12 @@ def lead_of_path(ground: Ground, path: Path) -> Lead:
     following = np.empty_like(numbers)
     walks.next_items(scene.window.held, ground.tallies.roles, numbers, scene.id_of(path.source), following)
     text = (
-        f"{source} {'often' if tested.ratio > 1 else 'seldom'} leads straight to {target}{ground.aside()}: in "
-        f"{tested.count:,} of its {tested.trials:,} sessions, where chance would give {words.about(tested.expected)}."
+        f"{source} {'often' if tested.ratio > 1 else 'seldom'} leads straight {'back ' * path.goes_back}to {target}"
+        f"{ground.aside()}: its first visit did in {tested.count:,} of {tested.trials:,} sessions, where chance "
+        f"would give {words.about(tested.expected)}."
     )
     hits, chance = scene.numbered(numbers[following == scene.id_of(path.target)]), len(scene.items) ** 2
     steps, base = present(path.source, path.target), scene.having(path.source)
-    return Lead("path", steps, tested, p_value(path.surprise, chance), path.surprise, text, base, hits)
+    return Lead(
+        "path", steps, tested, p_value(path.surprise, chance), path.surprise * (not path.goes_back), text, base, hits
+    )
