@@ -13,5 +13,6 @@ def lacking(cause):
     pytest.skip(f"NOT TESTED: {cause}")
 
 
-def program(name):
-    return shutil.which(name) or lacking(f"{name} is not installed")
+def program(*names):
+    """Under the first of its names that is found."""
+    return next(filter(None, map(shutil.which, names)), None) or lacking(f"{names[0]} is not installed")

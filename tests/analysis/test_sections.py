@@ -59,8 +59,6 @@ def test_the_documented_section_appears_everywhere_after_one_line_in_the_table(m
     write_csv([snapshot], sheet)
     assert [row["bounces"] for row in csv.DictReader(sheet.getvalue().splitlines())][-2:] == ["1", "0"]
     gallery.add("all", (0,), snapshot.to_json())
-    charts = {one["title"]: one["rows"][0]["history"] for one in gallery.page("all")["lists"] if one["rows"]}
-    assert (charts["Items"], charts["Opened with"]) == ([1], [0.5])
     (tmp_path / "page.html").write_bytes(standalone(gallery, ["all"]))
     with browser_page((tmp_path / "page.html").as_uri()) as shown:
         shown.get_by_role("tab", name="Opened with").click()

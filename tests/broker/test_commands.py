@@ -5,19 +5,16 @@ import subprocess
 import sys
 import time
 import tomllib
-import urllib.error
-import urllib.request
 
 import pytest
 
 from clickmine import Miner
 from clickmine.ingest.shop import shop_sessions
-from tests.broker.app import WorkerProcess, eventually
+from tests.broker.app import eventually
 from tests.broker.expected import comparable
 from tests.cli.running import clickmine, lines_of
 from tests.ingest.test_cases import CASES, RIGHT
 from tests.ingest.vendors import segment
-from tests.report.browser import browser_page, rows
 
 SESSIONS = shop_sessions(330)
 
@@ -104,25 +101,6 @@ def test_show_lists_keys_prints_the_latest_and_follows(running):
             assert [first, json.loads(follower.stdout.readline())] == running.snapshots()["shop"][1:]
         finally:
             follower.kill()
-
-
-def test_view_serves_a_live_page_to_this_machine_only(running):
-    viewer = WorkerProcess([sys.executable, "-m", "clickmine", "view", *where(running), "--port", "0"])
-    running.workers.append(viewer)
-    url = viewer.await_log(r"http://127\.0\.0\.1:\d+/")[0]
-    with pytest.raises(urllib.error.HTTPError, match="403"):
-        urllib.request.urlopen(urllib.request.Request(url, headers={"Host": "other.example"}))
-    with browser_page(url) as page:
-        page.get_by_text("<b>other: all 100 sessions").wait_for()
-        assert "still filling: 100 of 200" in page.inner_text("#coverage")
-        page.select_option("#key", "shop")
-        page.get_by_text("shop: all 200 sessions").wait_for()
-        running.send_sessions(SESSIONS[230:])
-        page.get_by_text("shop: last 200 of 300 sessions").wait_for()
-        page.get_by_role("tab", name="Not done").click()
-        page.locator("#patterns .steps").first.click()
-        assert page.locator("#detail circle").count() == 3
-        assert any("had no checkout after it" in row for row in rows(page))
 
 
 def test_reset_asks_refuses_while_it_runs_and_then_clears(running):

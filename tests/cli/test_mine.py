@@ -95,7 +95,7 @@ def test_containing_and_another_order():
 
 def test_one_pattern_in_words_with_examples():
     shown = clickmine("mine", "-", "--pattern", "'a b' !c", input='["a b", "c"]\n["x", "a b"]').stdout
-    assert "1 of 2 sessions with 'a b', 50%, had no c after it." in shown and "  x 'a b'" in shown
+    assert "1 of 2 sessions with a b, 50%, had no c after it." in shown and "  x 'a b'" in shown
 
 
 def test_users_text_stays_text_in_a_terminal_and_a_spreadsheet():

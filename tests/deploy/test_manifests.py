@@ -88,4 +88,4 @@ def test_the_images_steps_give_a_program_that_runs_anywhere_and_compiles_nothing
         sorted(file.name for file in folder.rglob("*.nbc")) for folder in (home / "kernels", tmp_path / "shm")
     )
     assert built and built == after
-    assert list(home.rglob("report/page.js"))
+    assert list(home.rglob("report/web/scripts/main.js"))

@@ -13,7 +13,7 @@ from clickmine.mining.counts import Counts
 from clickmine.model.figures import Amount
 from clickmine.model.pattern import Steps, items_of
 from clickmine.model.snapshot.rows import Count, DecayedSupport, PatternCount, Row, Score, Share, Support
-from clickmine.model.snapshot.section import PageList, Section
+from clickmine.model.snapshot.section import Section
 from clickmine.model.snapshot.snapshot import Snapshot
 from clickmine.model.snapshot.tables import Table
 from clickmine.model.text import percent
@@ -25,6 +25,7 @@ class Change(Row, frozen=True, kw_only=True):
     """Its score is the difference between its two shares, over its number of steps."""
 
     not_in_csv = (*Row.not_in_csv, "recent_count")
+    figure_name = "share of the newest"
 
     kind: PatternKind
     direction: Literal["up", "down"]
@@ -41,6 +42,10 @@ class Change(Row, frozen=True, kw_only=True):
     p_value: Annotated[Share, Meta(description="Corrected for all that was tried.")]
     text: Annotated[str, Meta(description="The episode, in plain words.")] = ""
 
+    @property
+    def figure(self) -> float:
+        return self.recent_support
+
     def cells(self) -> dict[str, str]:
         return {"newest": percent(self.recent_support), "before": percent(self.earlier_support)}
 
@@ -50,7 +55,6 @@ class Changes(Section[Change], frozen=True):
 
     name = "changes"
     title = "Going on now"
-    counts_patterns = True
 
     recent_sessions: Annotated[Count, Meta(description="How many sessions count as the newest.")]
 
@@ -59,9 +63,6 @@ class Changes(Section[Change], frozen=True):
 
     def tables(self, top: int, snapshot: Snapshot) -> list[Table]:
         return [] if snapshot.settings.findings else super().tables(top, snapshot)
-
-    def page_lists(self, snapshot: Snapshot) -> list[PageList]:
-        return [] if snapshot.settings.findings else [PageList(self.title, self.patterns, order=0, above_tabs=True)]
 
 
 def _amount(scene: Scene, episode: Episode) -> Amount:

@@ -1,5 +1,6 @@
 """The section `funnels`."""
 
+from operator import and_
 from typing import Annotated, Any, Self
 
 import msgspec
@@ -8,18 +9,21 @@ from msgspec import UNSET, Meta, UnsetType
 
 from clickmine.analysis.funnel_steps import Route
 from clickmine.analysis.scene import Scene
+from clickmine.analysis.stretches import FirstSession, FirstTs, Stretches
 from clickmine.analysis.study import Study
 from clickmine.mining.behaviour import walks
-from clickmine.mining.behaviour.groups import overlaps
+from clickmine.mining.behaviour.groups import Group, overlaps
 from clickmine.mining.counts import Counts
 from clickmine.model.pattern import Steps
 from clickmine.model.snapshot.rows import Count, Row, Score, Support
-from clickmine.model.snapshot.section import PageList, Section
+from clickmine.model.snapshot.section import Section
 from clickmine.model.snapshot.snapshot import Snapshot
 from clickmine.model.snapshot.tables import Table
 from clickmine.model.text import duration_of, percent, printable
 
 _MOST_SPLITS = 6
+StepCounts = Annotated[list[Count], Meta(description="Its sessions with each step.")]
+Onward = Annotated[list[Count], Meta(description="For each step but the first: those with the step before, too.")]
 
 
 class FunnelStep(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -38,7 +42,18 @@ class FunnelSplit(msgspec.Struct, frozen=True):
 
     segment: dict[str, str]
     sessions: Count
-    counts: Annotated[list[Count], Meta(description="Its sessions with each step.")]
+    counts: StepCounts
+    from_previous: Onward = []
+
+
+class FunnelPoint(msgspec.Struct, frozen=True, gc=False):
+    """A funnel for a stretch of the window."""
+
+    session: FirstSession
+    sessions: Count
+    counts: StepCounts
+    from_previous: Onward
+    ts: FirstTs | UnsetType = UNSET
 
 
 class Funnel(Row, frozen=True, kw_only=True):
@@ -47,6 +62,7 @@ class Funnel(Row, frozen=True, kw_only=True):
     goal: str
     stages: list[FunnelStep] = msgspec.field(name="steps")
     by_segment: list[FunnelSplit]
+    series: Annotated[list[FunnelPoint], Meta(description="Over the whole window, oldest first.")] | UnsetType = UNSET
     count: Annotated[Count, Meta(description="Sessions with the goal.")]
     support: Support
     score: Score
@@ -78,14 +94,8 @@ class Funnels(Section[Funnel], frozen=True):
     def to_json(self) -> bytes:
         return msgspec.json.encode(self.patterns)
 
-    def sentence(self, row: Funnel, snapshot: Snapshot) -> str:
-        return " → ".join(f"{step.item} {step.count:,}" for step in row.stages)
-
     def tables(self, top: int, snapshot: Snapshot) -> list[Table]:
         return [_table(funnel, snapshot.window.sessions) for funnel in self.patterns]
-
-    def page_lists(self, snapshot: Snapshot) -> list[PageList]:
-        return [PageList(self.title, self.patterns, order=-1, above_tabs=True)]
 
 
 def _table(funnel: Funnel, sessions: int) -> Table:
@@ -115,11 +125,26 @@ def _stages(scene: Scene, route: Route) -> list[FunnelStep]:
     return stages
 
 
+def _groups(scene: Scene, route: Route) -> list[Group]:
+    """All sessions, those with each step, and those with each two steps in a row."""
+    steps = list(map(scene.having, route.steps))
+    return [scene.everyone, *steps, *map(and_, steps, steps[1:])]
+
+
+def _figures(sizes: list[int]) -> tuple[int, list[int], list[int]]:
+    """From the sizes of those groups."""
+    return sizes[0], sizes[1 : len(sizes) // 2 + 1], sizes[len(sizes) // 2 + 1 :]
+
+
+def _series(scene: Scene, route: Route) -> list[FunnelPoint]:
+    sessions, times, counts = Stretches.of(scene, _groups(scene, route))
+    return [FunnelPoint(first, *_figures(own), ts) for first, ts, *own in zip(sessions, times, *counts, strict=True)]
+
+
 def _splits(scene: Scene, route: Route) -> list[FunnelSplit]:
     listed, bitmaps, known = scene.segments
-    groups = (scene.everyone, *map(scene.having, route.steps)) if listed else ()
-    rows = zip(listed, *(overlaps(bitmaps, group).tolist() for group in groups), strict=True)
-    splits = [FunnelSplit(dict([segment]), sessions, counts) for segment, sessions, *counts in rows]
+    counted = [overlaps(bitmaps, group).tolist() for group in _groups(scene, route)] if listed else []
+    splits = [FunnelSplit(dict([segment]), *_figures(own)) for segment, *own in zip(listed, *counted, strict=True)]
     splits.sort(key=lambda split: -split.sessions)
     return [split for name in known for split in [one for one in splits if name in one.segment][:_MOST_SPLITS]]
 
@@ -132,6 +157,7 @@ def _row(scene: Scene, route: Route) -> Funnel:
         goal=route.goal,
         stages=stages,
         by_segment=_splits(scene, route),
+        series=_series(scene, route) if scene.size else [],
         count=stages[-1].count,
         support=share,
         score=share,

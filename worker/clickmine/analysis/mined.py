@@ -6,10 +6,20 @@ from clickmine.mining.counts import Counts
 from clickmine.mining.encoder import FoundSection, Layout
 from clickmine.mining.search.query import ANY_ITEM, TOLERANCE
 from clickmine.mining.search.results import CAPPED, COMPLETE, Found
+from clickmine.model.mining_settings import MiningSettings
 from clickmine.model.pattern import packed_step
 from clickmine.model.snapshot.rows import Itemset, NegativeSequence, Sequence
-from clickmine.model.snapshot.section import PageList, R, Section
-from clickmine.model.snapshot.snapshot import Snapshot
+from clickmine.model.snapshot.section import R, Section
+
+_NO_SEQUENCES = "Sequences are not mined. Set --sequences."
+
+
+def _none_frequent(settings: MiningSettings) -> str:
+    naming = " that names the item of --containing" * bool(settings.containing)
+    return (
+        f"No pattern{naming} is in both {100 * settings.min_support:g}% of the sessions and {settings.min_count:,} of "
+        "them. Lower --min-support or --min-count."
+    )
 
 
 class FrequentItems(Section[Itemset], frozen=True):
@@ -17,16 +27,14 @@ class FrequentItems(Section[Itemset], frozen=True):
 
     name = "frequent_items"
     title = "Items"
-    counts_patterns = True
+    meaning = "Each item, with the sessions that have it."
 
-    def page_lists(self, snapshot: Snapshot) -> list[PageList]:
-        return [PageList(self.title, self.patterns, "The bar is the item's share of all sessions.", order=4)]
+    def why_empty(self, settings: MiningSettings) -> str:
+        return _none_frequent(settings)
 
 
 class Searched(Section[R], frozen=True):
     """The result of a search."""
-
-    counts_patterns = True
 
 
 class Itemsets(Searched[Itemset], frozen=True):
@@ -34,10 +42,10 @@ class Itemsets(Searched[Itemset], frozen=True):
 
     name = "itemsets"
     title = "Done together"
+    meaning = "Items of one session, in any order."
 
-    def page_lists(self, snapshot: Snapshot) -> list[PageList]:
-        meaning = "Items of one session, in any order. The bar is their share of all sessions."
-        return [PageList(self.title, self.patterns, meaning, order=2)]
+    def why_empty(self, settings: MiningSettings) -> str:
+        return _none_frequent(settings) if settings.itemsets else "Itemsets are not mined. Set --itemsets."
 
 
 class Sequences(Searched[Sequence], frozen=True):
@@ -45,21 +53,24 @@ class Sequences(Searched[Sequence], frozen=True):
 
     name = "sequences"
     title = "Done in order"
+    meaning = "Steps in this order, with any clicks between. Confidence is the share that went on to the last step."
 
-    def page_lists(self, snapshot: Snapshot) -> list[PageList]:
-        meaning = "Steps in this order, with any clicks between. The bar is the share that went on to the last step."
-        return [PageList(self.title, self.patterns, meaning, order=1)]
+    def why_empty(self, settings: MiningSettings) -> str:
+        return _none_frequent(settings) if settings.sequences else _NO_SEQUENCES
 
 
 class NegativeSequences(Searched[NegativeSequence], frozen=True):
     """Sequences with an absent step."""
 
     name = "negative_sequences"
-    title = "Not done (!item is a step that is absent)"
+    title = "Not done"
+    legend = " (!item is a step that is absent)"
+    meaning = "Sequences with an absent step. Confidence is their share of the sessions that took the other steps."
 
-    def page_lists(self, snapshot: Snapshot) -> list[PageList]:
-        meaning = "A step is absent. The bar is its share of the sessions that took the other steps."
-        return [PageList("Not done", self.patterns, meaning, order=3)]
+    def why_empty(self, settings: MiningSettings) -> str:
+        if settings.negation == "none":
+            return "Absent steps are not mined. Set --negation informative."
+        return _none_frequent(settings) if settings.sequences else _NO_SEQUENCES
 
 
 def _section(counts: Counts, found: Found, *, with_base: bool = False) -> FoundSection:

@@ -10,7 +10,7 @@ from clickmine.analysis.scene import Scene
 from clickmine.analysis.study import Study
 from clickmine.mining.counts import Counts
 from clickmine.model.snapshot.rows import Count, PatternCount, Row, Score, Support
-from clickmine.model.snapshot.section import PageList, Section
+from clickmine.model.snapshot.section import Section
 from clickmine.model.snapshot.snapshot import Snapshot
 from clickmine.model.snapshot.tables import Table
 from clickmine.native.jit import Array
@@ -47,9 +47,6 @@ class Transitions(Section[Transition], frozen=True):
     title = "Flow"
 
     def tables(self, top: int, snapshot: Snapshot) -> list[Table]:
-        return []
-
-    def page_lists(self, snapshot: Snapshot) -> list[PageList]:
         return []
 
 

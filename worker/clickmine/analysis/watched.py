@@ -7,8 +7,7 @@ from clickmine.mining.watch import WatchedCount
 from clickmine.model.figures import baseline_of, confidence_of
 from clickmine.model.pattern import packed_step
 from clickmine.model.snapshot.rows import Sequence
-from clickmine.model.snapshot.section import PageList, Section
-from clickmine.model.snapshot.snapshot import Snapshot
+from clickmine.model.snapshot.section import Section
 
 
 class Watched(Section[Sequence], frozen=True):
@@ -17,10 +16,6 @@ class Watched(Section[Sequence], frozen=True):
     name = "watched"
     title = "Watched"
     always_whole = True
-    counts_patterns = True
-
-    def page_lists(self, snapshot: Snapshot) -> list[PageList]:
-        return [PageList(self.title, self.patterns, order=1, above_tabs=True)]
 
 
 def _row(counts: Counts, counted: WatchedCount) -> Sequence:

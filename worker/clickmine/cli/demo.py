@@ -35,7 +35,7 @@ from clickmine.model.text import percent
 from clickmine.pipeline.settings import Plan
 from clickmine.pipeline.warm_up import warm_up
 from clickmine.report.gallery import Gallery
-from clickmine.report.page import page_server
+from clickmine.report.server import Feed, Status, page_server
 from clickmine.telemetry.logs import start_logging
 from clickmine.telemetry.server import serving
 
@@ -102,13 +102,14 @@ def demo(
     warm_up(_PLAN.mining)
     out.print("A generated shop sends clicks to an embedded broker, and a worker mines them.")
     out.print("Part of the way through, the shop's checkout breaks.\n")
-    gallery = Gallery()
+    feed = Feed("The demo shop", Status("live", "Live", "The shop is open, and its first sessions are on their way."))
     if not view:
-        _watch(seconds, gallery)
+        _watch(seconds, feed.gallery)
         return out.print("Next, try `clickmine demo --view`, or your own data: clickmine mine FILE")
-    with serving(page_server(gallery, None)) as port:
+    with serving(page_server(feed, None)) as port:
         out.print(f"The page is at {(address := f'http://127.0.0.1:{port}/')}")
         threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
-        _watch(seconds, gallery)
+        _watch(seconds, feed.gallery)
+        feed.status = Status("ended", "Ended", "The shop has closed, and this is its last snapshot.")
         out.print(f"The shop has closed. The page stays at {address} until you press Ctrl-C.")
         threading.Event().wait()

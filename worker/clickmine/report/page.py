@@ -1,30 +1,54 @@
-"""The page: live from a server on loopback, or as one file."""
+"""The page as one file of HTML, put together from web/."""
 
 import base64
 import hashlib
+import re
 from collections.abc import Sequence
-from http import HTTPStatus
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from functools import cache
+from graphlib import TopologicalSorter
+from importlib.metadata import version
 from importlib.resources import files
 from string import Template
 from typing import Any
-from urllib.parse import parse_qs, urlsplit
 
 import msgspec
 
+from clickmine.model.sessions import DEFAULT_KEY
 from clickmine.report.gallery import Gallery
-from clickmine.telemetry.server import listen
+from clickmine.report.page_data import MOST_ROWS
 
-DEFAULT_PORT = 8642
-MOST_KEYS = 100
+MOST_KEYS = 1000
+# The largest keys get whole lists, and the others share a number of rows for each list.
+_WHOLE_KEYS, _SHARED_ROWS = 10, 20_000
+_IMPORT = re.compile(r'^import \{[^}]*\} from "\./(.*)";\n', re.MULTILINE)
 
 
-def _html(report: dict[str, Any] | None) -> bytes:
-    markup, style, script = ((files(__package__) / f"page.{kind}").read_text("utf-8") for kind in ("html", "css", "js"))
-    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    # With no "<" in it, no item can end the element that holds the data.
-    data = msgspec.json.encode(report).decode().replace("<", "\\u003c")
-    return Template(markup).substitute(style=style, script=script, digest=digest, data=data).encode()
+def _texts(folder: str, ending: str) -> dict[str, str]:
+    found = (file for file in (files(__package__) / "web" / folder).iterdir() if file.name.endswith(ending))
+    return {file.name: file.read_text("utf-8") for file in sorted(found, key=str)}
+
+
+@cache
+def _script() -> str:
+    """Preact, then each module after those that it imports. They share one scope, so their names must differ."""
+    modules = _texts("scripts", ".js")
+    order = TopologicalSorter({name: _IMPORT.findall(text) for name, text in modules.items()}).static_order()
+    own = (re.sub(r"(?m)^export ", "", _IMPORT.sub("", modules[name])) for name in order)
+    (licence,), (preact,) = _texts("preact", "LICENSE").values(), _texts("preact", ".js").values()
+    return "\n".join([f"/* Preact. {licence}*/", preact, *own])
+
+
+def page_html(source: str, **report: Any) -> bytes:
+    """Without a report's pages, it asks the server that it came from."""
+    about = {"source": source, "version": version("clickmine"), "default_key": DEFAULT_KEY}
+    parts = {
+        "style": "\n".join(_texts("styles", ".css").values()),
+        "script": _script(),
+        "digest": base64.b64encode(hashlib.sha256(_script().encode()).digest()).decode(),
+        # With no "<" in it, no item can end the element that holds the data.
+        "data": msgspec.json.encode(about | report).decode().replace("<", "\\u003c"),
+    }
+    return Template((files(__package__) / "web" / "page.html").read_text("utf-8")).substitute(parts).encode()
 
 
 def standalone(gallery: Gallery, keys: Sequence[str], source: str = "", notes: Sequence[str] = ()) -> bytes:
@@ -32,40 +56,8 @@ def standalone(gallery: Gallery, keys: Sequence[str], source: str = "", notes: S
 
     `source` names what was mined. `notes` are the lines that the terminal got; a warning starts with "warning: ".
     """
-    pages = [(key, gallery.page(key)) for key in keys[:MOST_KEYS]]
-    return _html({"source": source, "notes": notes, "keys": len(keys), "pages": pages})
-
-
-def page_server(gallery: Gallery, port: int | None) -> ThreadingHTTPServer:
-    html = _html(None)
-
-    class Handler(BaseHTTPRequestHandler):
-        timeout = 30
-
-        def do_GET(self) -> None:
-            address = urlsplit(self.path)
-            key = parse_qs(address.query).get("key", [""])[0]
-            # Another name means that some site has pointed its own at this machine.
-            if self.headers.get("Host", "").partition(":")[0] not in ("127.0.0.1", "localhost"):
-                self.send_error(HTTPStatus.FORBIDDEN)
-            elif address.path == "/":
-                self._answer(html, "text/html")
-            elif address.path == "/keys":
-                self._answer(msgspec.json.encode(list(gallery.versions().items())), "application/json")
-            elif address.path == "/page" and key in gallery.versions():
-                self._answer(msgspec.json.encode(gallery.page(key)), "application/json")
-            else:
-                self.send_error(HTTPStatus.NOT_FOUND)
-
-        def _answer(self, body: bytes, kind: str) -> None:
-            self.send_response(HTTPStatus.OK)
-            self.send_header("Content-Type", f"{kind}; charset=utf-8")
-            self.send_header("X-Content-Type-Options", "nosniff")
-            self.send_header("Cache-Control", "no-store")
-            self.end_headers()
-            self.wfile.write(body)
-
-        def log_message(self, *_: Any) -> None:
-            pass
-
-    return listen("127.0.0.1", DEFAULT_PORT if port is None else port, Handler, "--port", or_any=port is None)
+    held = keys[:MOST_KEYS]
+    fewer_rows = min(MOST_ROWS, _SHARED_ROWS // max(len(held), 1))
+    pages = [gallery.page(key, MOST_ROWS if rank < _WHOLE_KEYS else fewer_rows) for rank, key in enumerate(held)]
+    notes = [note.encode(errors="replace").decode() for note in (source, *notes)]  # a path need not be UTF-8
+    return page_html(notes[0], notes=notes[1:], key_count=len(keys), pages=pages)

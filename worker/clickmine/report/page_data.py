@@ -3,59 +3,106 @@
 from collections.abc import Sequence
 from typing import Any
 
-from msgspec import UNSET
+import msgspec
 
-from clickmine.model.snapshot.rows import Row
-from clickmine.model.snapshot.section import PageList, Section
+from clickmine.analysis.changes import Changes
+from clickmine.analysis.findings.section import Findings
+from clickmine.analysis.funnels import Funnels
+from clickmine.analysis.mined import FrequentItems, Itemsets, NegativeSequences, Sequences
+from clickmine.analysis.transitions import Transitions
+from clickmine.analysis.watched import Watched
+from clickmine.model.snapshot.section import Section
 from clickmine.model.snapshot.snapshot import Snapshot
+from clickmine.report.history import History, Moment, row_name
+from clickmine.report.page_findings import findings_data, why_missing
 
-_MOST_ROWS = 1000
-
-
-def _identity(section: Section[Any], row: Row) -> tuple[object, ...]:
-    return None if section.counts_patterns else section.name, row.in_any_order, *row.items, *row.absent
-
-
-class Supports:
-    """What the charts need of a snapshot."""
-
-    def __init__(self, snapshot: Snapshot) -> None:
-        self.total, self.until = snapshot.total, snapshot.window.until_ts
-        self._supports = {
-            _identity(section, row): round(row.support, 5)
-            for section in snapshot.sections
-            for row in section.patterns[: 2 * _MOST_ROWS]
-        }
-
-    def of(self, section: Section[Any], row: Row) -> float | None:
-        return self._supports.get(_identity(section, row))
+MOST_ROWS = 2000
+_DRAWN_APART = (Funnels, Findings, Transitions)
+_ON_OVERVIEW = (Changes, Watched)
+_FIRST_TABS = (Sequences.name, NegativeSequences.name, Itemsets.name, FrequentItems.name)  # any other follows
 
 
-def page_data(snapshot: Snapshot, history: Sequence[Supports]) -> dict[str, Any]:
-    def drawn_row(section: Section[Any], row: Row) -> dict[str, Any]:
-        return {
+def _funnels(snapshot: Snapshot) -> dict[str, Any]:
+    reason = why_missing(snapshot)
+    rows = [] if reason else snapshot.section(Funnels).patterns
+    return {"rows": rows, "why_empty": reason or "No goal is set, so there is no funnel. Name one with --goals ITEM."}
+
+
+def _flow(snapshot: Snapshot) -> dict[str, Any]:
+    if reason := why_missing(snapshot):
+        return {"rows": [], "why_empty": reason}
+    section = snapshot.section(Transitions)
+    reason = (
+        "The snapshot was too large to hold the flow. Raise max.message.bytes on its topic."
+        if section.truncated
+        else "There is no flow: the sessions are too few, or list their items in sorted order, as baskets do."
+    )
+    return {"rows": section.patterns, "why_empty": reason}
+
+
+def _why_cut(section: Section[Any], most_rows: int) -> str:
+    if len(section.patterns) > most_rows:
+        return f"The page holds the first {most_rows:,} of {len(section.patterns):,} rows; --csv gives them all."
+    if section.search_limited:
+        return "The search stopped at its limit of effort. Raise --min-support, or narrow it with --containing."
+    cut = "This list was cut: more patterns qualify. Raise --max-patterns, or narrow the search with --containing."
+    return cut if section.truncated else ""
+
+
+def _list(section: Section[Any], snapshot: Snapshot, history: History, most_rows: int) -> dict[str, Any]:
+    most_rows = MOST_ROWS if section.always_whole else most_rows
+    rows = [
+        {
+            "id": " ".join([row.label(), *map("=".join, getattr(row, "segment", {}).items())]),
             "items": row.items,
             "absent": row.absent,
             "unordered": row.in_any_order,
-            "text": row.label(),
             "count": row.count,
             "support": row.support,
-            "bar": row.bar()._asdict(),
+            "figure": row.figure,
             "sentence": section.sentence(row, snapshot),
-            "history": [supports.of(section, row) for supports in history],
+            "history": history.of(row_name(section, row)),
         }
-
-    def drawn_list(section: Section[Any], one: PageList) -> dict[str, Any]:
-        rows = [drawn_row(section, row) for row in one.rows[:_MOST_ROWS]]
-        cut = section.truncated or len(rows) < len(one.rows)
-        return one._asdict() | {"rows": rows, "cut": cut, "section": section.name, "whole": section.always_whole}
-
-    lists = [drawn_list(section, one) for section in snapshot.sections for one in section.page_lists(snapshot)]
+        for row in section.patterns[:most_rows]
+    ]
     return {
-        "caption": snapshot.caption(),
-        "sessions": snapshot.window.sessions,
-        "window": 0 if snapshot.window.until_ts is not UNSET else snapshot.settings.window,  # sessions that fill it
-        "times": None if any(one.until is UNSET for one in history) else [one.until for one in history],
-        "totals": [supports.total for supports in history],
-        "lists": sorted(lists, key=lambda one: one["order"]),
+        "name": section.name,
+        "title": section.title,
+        "meaning": section.meaning or section.__doc__,
+        "figure": section.row_type().figure_name,
+        "on_overview": isinstance(section, _ON_OVERVIEW),
+        "rows": rows,
+        "why_cut": _why_cut(section, most_rows),
+        "why_empty": section.why_empty(snapshot.settings) if snapshot.window.sessions else "The window is empty.",
+    }
+
+
+def _listed(snapshot: Snapshot) -> list[Section[Any]]:
+    # Where there are findings, they tell of the changes.
+    apart = _DRAWN_APART if why_missing(snapshot) else (*_DRAWN_APART, Changes)
+    order = {name: place for place, name in enumerate(_FIRST_TABS)}
+    sections = (section for section in snapshot.sections if not isinstance(section, apart))
+    return sorted(sections, key=lambda section: order.get(section.name, len(order)))
+
+
+def _settings(snapshot: Snapshot) -> list[dict[str, Any]]:
+    fields = type(snapshot.settings).model_fields
+    return [
+        {"name": name, "value": value, "meaning": fields[name].description}
+        for name, value in msgspec.json.decode(snapshot.settings.as_json).items()
+    ]
+
+
+def page_data(snapshot: Snapshot, moments: Sequence[Moment], most_rows: int) -> dict[str, Any]:
+    history = History(moments)
+    return {
+        "key": snapshot.key,
+        "window": snapshot.window,
+        "extent": snapshot.settings.window,
+        "settings": _settings(snapshot),
+        "moments": history.places(),
+        "funnels": _funnels(snapshot),
+        "findings": findings_data(snapshot),
+        "flow": _flow(snapshot),
+        "lists": [_list(section, snapshot, history, most_rows) for section in _listed(snapshot)],
     }

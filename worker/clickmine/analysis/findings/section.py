@@ -1,27 +1,26 @@
 """The section `findings`."""
 
 from collections import Counter
-from itertools import repeat, zip_longest
+from itertools import zip_longest
 from typing import Annotated
 
 import msgspec
-import numpy as np
 from msgspec import UNSET, Meta, UnsetType
 
 from clickmine.analysis.findings.lead import Kind, Lead
 from clickmine.analysis.scene import Scene
+from clickmine.analysis.stretches import FirstSession, FirstTs, Stretches
 from clickmine.analysis.study import Study
-from clickmine.mining.behaviour.groups import word_count, words_of
 from clickmine.mining.counts import Counts
 from clickmine.model.pattern import absent_places, items_of
-from clickmine.model.snapshot.rows import Bar, Count, Row, Share, Support
-from clickmine.model.snapshot.section import PageList, Section
+from clickmine.model.snapshot.rows import Count, Row, Share, Support
+from clickmine.model.snapshot.section import Section
 from clickmine.model.snapshot.snapshot import Snapshot
 from clickmine.model.snapshot.tables import Table
 from clickmine.model.text import printable
 
 MOST_FINDINGS = 20
-_POINTS, _FEW_SESSIONS = 48, 500
+_FEW_SESSIONS = 500
 Segment = Annotated[dict[str, str], Meta(description="Whom it is about; empty for all sessions.")]
 SinceTs = Annotated[int, Meta(description="Epoch milliseconds of an episode's first session, if it has a time.")]
 
@@ -29,10 +28,10 @@ SinceTs = Annotated[int, Meta(description="Epoch milliseconds of an episode's fi
 class Point(msgspec.Struct, frozen=True, gc=False):
     """A stretch of the window."""
 
-    session: Annotated[Count, Meta(description="Its first session, counted from the key's first, which is 1.")]
+    session: FirstSession
     count: Count
     base_count: Count
-    ts: Annotated[int, Meta(description="Epoch milliseconds of its first session.")] | UnsetType = UNSET
+    ts: FirstTs | UnsetType = UNSET
 
 
 class Finding(Row, frozen=True, kw_only=True):
@@ -62,9 +61,6 @@ class Finding(Row, frozen=True, kw_only=True):
     def in_any_order(self) -> bool:
         return self.kind == "bundle"
 
-    def bar(self) -> Bar:
-        return Bar(self.count / max(self.base_count, 1), min(self.expected / max(self.base_count, 1), 1))
-
 
 class Findings(Section[Finding], frozen=True):
     """What is surprising and matters, in order of importance."""
@@ -73,21 +69,15 @@ class Findings(Section[Finding], frozen=True):
     title = "Findings"
     leads = True
 
-    def sentence(self, row: Finding, snapshot: Snapshot) -> str:
-        return row.text
-
     def tables(self, top: int, snapshot: Snapshot) -> list[Table]:
         if not self.patterns:
-            return [Table(f"Findings: none. {_why_none(snapshot)}", [], [])] * bool(_why_none(snapshot))
+            return [Table(f"Findings: none. {why_none(snapshot)}", [], [])] * bool(why_none(snapshot))
         shown = self.patterns[: max(top, 12)] if top >= 10 else self.patterns[:top]
         lines = [[row.kind, f"{row.goals:+,.0f}" * bool(round(row.goals)), printable(row.text)] for row in shown]
         return [Table(f"Findings: {len(lines)} of {len(self.patterns)}", ["kind", "goals", "what"], lines, prose=True)]
 
-    def page_lists(self, snapshot: Snapshot) -> list[PageList]:
-        return [PageList(self.title, self.patterns, order=0, above_tabs=True, if_empty=_why_none(snapshot))]
 
-
-def _why_none(snapshot: Snapshot) -> str:
+def why_none(snapshot: Snapshot) -> str:
     if not snapshot.settings.findings or not snapshot.window.sessions:
         return ""
     if snapshot.window.sessions < _FEW_SESSIONS:
@@ -110,12 +100,7 @@ def _ranked(leads: list[Lead]) -> list[Lead]:
 
 
 def _series(scene: Scene, leads: list[Lead]) -> list[list[Point]]:
-    words = word_count(scene.size - 1)
-    edges = np.arange(0, words, -(-words // _POINTS))
-    bitmaps = np.array([words_of(group, scene.size) for lead in leads for group in (lead.hits, lead.base)])
-    counts = np.add.reduceat(np.bitwise_count(bitmaps.view(np.uint64)), edges, axis=1, dtype=np.int64).tolist()
-    sessions = (scene.span.first + 1 + 64 * edges).tolist()
-    times = repeat(UNSET) if scene.times is None else (scene.times[64 * edges] // 1000).tolist()
+    sessions, times, counts = Stretches.of(scene, [group for lead in leads for group in (lead.hits, lead.base)])
     return [list(map(Point, sessions, hits, base, times)) for hits, base in zip(counts[::2], counts[1::2], strict=True)]
 
 

@@ -1,6 +1,6 @@
 """What sections list. A row's fields are those of its JSON, in order, and their descriptions go into the schema."""
 
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 import msgspec
 from msgspec import Meta
@@ -19,18 +19,11 @@ Score = Annotated[Share, Meta(description="What the section is sorted by.")]
 HalfFrequent = Annotated[bool, Meta(description="Only under threshold tdmcs: support is below min_support.")]
 
 
-class Bar(NamedTuple):
-    """How the page draws a row."""
-
-    share: float
-    tick: float | None = None
-    prefix: str = ""  # of the share, as text
-
-
 class Row(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The base of every kind of row. Start a new kind from `Itemset`, `Sequence` or `Counted`."""
 
     not_in_csv: ClassVar[tuple[str, ...]] = ("items", "absent", "half_frequent")
+    figure_name: ClassVar[str] = "support"
 
     items: Annotated[list[str], Meta(min_length=1)]
     absent: Absent = []
@@ -46,6 +39,11 @@ class Row(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     @property
     def in_any_order(self) -> bool:
         return False
+
+    @property
+    def figure(self) -> float:
+        """The share that the page draws and charts."""
+        return self.support
 
     @classmethod
     def columns(cls) -> list[str]:
@@ -64,9 +62,6 @@ class Row(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         """The cells after its count, by column: its support, and any field of a new kind's own."""
         own = [name for name in self.__struct_fields__ if name not in Itemset.__struct_fields__]
         return {"support": percent(self.support)} | {name: printable(str(getattr(self, name))) for name in own}
-
-    def bar(self) -> Bar:
-        return Bar(self.support)
 
 
 class Counted(Row, frozen=True, kw_only=True):
@@ -91,6 +86,8 @@ class Itemset(Counted, frozen=True, kw_only=True):
 class Sequence(Counted, frozen=True, kw_only=True):
     """Steps in order."""
 
+    figure_name = "confidence"
+
     base_count: Annotated[
         Count, Meta(description="Sessions with the pattern less its absent steps or, without any, less its last step.")
     ]
@@ -98,11 +95,12 @@ class Sequence(Counted, frozen=True, kw_only=True):
     baseline: Annotated[Share, Meta(description="From its items' supports alone, so no fair expectation.")]
     half_frequent: HalfFrequent = False
 
+    @property
+    def figure(self) -> float:
+        return self.confidence
+
     def cells(self) -> dict[str, str]:
         return {name: percent(getattr(self, name)) for name in ("support", "confidence")}
-
-    def bar(self) -> Bar:
-        return Bar(self.confidence)
 
 
 class NegativeSequence(Sequence, frozen=True, kw_only=True):

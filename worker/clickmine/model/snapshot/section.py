@@ -1,6 +1,5 @@
 """What a section of a snapshot is. analysis/sections.py lists the kinds, and says how to add one."""
 
-from collections.abc import Sequence
 from typing import (
     TYPE_CHECKING,
     Annotated,
@@ -18,6 +17,7 @@ from typing import (
 import msgspec
 from msgspec import UNSET, Meta, UnsetType
 
+from clickmine.model.mining_settings import MiningSettings
 from clickmine.model.snapshot.rows import Row
 from clickmine.model.snapshot.sentences import sentence
 from clickmine.model.snapshot.tables import Table
@@ -33,17 +33,6 @@ SearchLimited = Annotated[
 ]
 
 
-class PageList(NamedTuple):
-    """A list on the page."""
-
-    title: str
-    rows: Sequence[Row]
-    meaning: str = ""
-    order: int = 100  # among the tabs, or among the lists above them
-    above_tabs: bool = False
-    if_empty: str = ""  # without it, an empty list above the tabs is hidden
-
-
 class _Flagged(msgspec.Struct, frozen=True):
     """Apart, since msgspec writes keyword-only fields last: a section's own then stand between this and the rest."""
 
@@ -55,10 +44,10 @@ class Section(_Flagged, Generic[R], frozen=True, kw_only=True):
 
     name: ClassVar[str]  # in JSON and CSV
     title: ClassVar[str]
+    legend: ClassVar[str] = ""  # follows the title of its table
+    meaning: ClassVar[str] = ""  # for the page, in place of the docstring
     leads: ClassVar[bool] = False  # whether its table comes before the others
     always_whole: ClassVar[bool] = False  # whether it is spared by --top and by a record's size limit
-    # Whether a row's count is of all the sessions that contain it. Such sections fill each other's charts.
-    counts_patterns: ClassVar[bool] = False
 
     search_limited: SearchLimited | UnsetType = UNSET
     patterns: list[R]
@@ -84,15 +73,18 @@ class Section(_Flagged, Generic[R], frozen=True, kw_only=True):
         lines = [{"pattern": printable(row.label()), "sessions": f"{row.count:,}"} | row.cells() for row in shown]
         extent = f"{len(lines):,} of {len(self.patterns):,}" + ", and more were cut" * self.truncated
         return (
-            [Table(f"{self.title}: {extent}", list(lines[0]), [list(one.values()) for one in lines])] if lines else []
+            [Table(f"{self.title}{self.legend}: {extent}", list(lines[0]), [list(one.values()) for one in lines])]
+            if lines
+            else []
         )
 
     def sentence(self, row: R, snapshot: "Snapshot") -> str:
         """For the page. This one says that so many sessions contain the row's pattern."""
         return sentence(row, snapshot.window.sessions, snapshot.settings.gaps_need_a_click)
 
-    def page_lists(self, snapshot: "Snapshot") -> list[PageList]:
-        return [PageList(self.title, self.patterns, self.__doc__ or "")]
+    def why_empty(self, settings: MiningSettings) -> str:
+        """For the page: the reason, and the mend."""
+        return "None is listed."
 
 
 class WrittenSection(NamedTuple):

@@ -1,13 +1,9 @@
 """A pattern in words that can't be misread."""
 
-from clickmine.model.pattern import Step, Steps
-from clickmine.model.pattern_syntax import spell
+import math
+
+from clickmine.model.pattern import Steps
 from clickmine.model.snapshot.rows import Row, Sequence
-from clickmine.model.text import percent
-
-
-def _name(item: str) -> str:
-    return spell([Step(item)])
 
 
 def _listed(phrases: list[str]) -> str:
@@ -16,39 +12,45 @@ def _listed(phrases: list[str]) -> str:
 
 def _absence(steps: Steps, place: int) -> str:
     present = [item for item, absent in steps if not absent]
-    before, lacking = sum(not absent for _, absent in steps[:place]), f"no {_name(steps[place].item)}"
+    before, lacking = sum(not absent for _, absent in steps[:place]), f"no {steps[place].item}"
     if not present:
         return f"{lacking} at all"
     if before == 0:
-        return f"{lacking} before the first {_name(present[0])}"
+        return f"{lacking} before the first {present[0]}"
     if before == len(present):
         return f"{lacking} after {'it' if before == 1 else 'the last of these'}"
-    left, right = _name(present[before - 1]), _name(present[before])
+    left, right = present[before - 1], present[before]
     if len(set(present)) < len(present):
         return f"{lacking} between step {before} ({left}) and step {before + 1} ({right})"
     return f"{lacking} between {left} and {right}"
 
 
-def base_and_outcome(row: Row) -> tuple[str, str]:
+def _base_and_outcome(steps: Steps, in_any_order: bool = False) -> tuple[str, str]:
     """What its sessions are chosen by, if anything, and what they then had."""
-    steps = row.steps
-    names = [_name(item) for item, absent in steps if not absent]
+    names = [item for item, absent in steps if not absent]
     if absences := [_absence(steps, place) for place, (_, absent) in enumerate(steps) if absent]:
         return ", then ".join(names), _listed(absences)
     if len(names) == 1:
         return "", names[0]
-    if row.in_any_order:
+    if in_any_order:
         return "", f"{_listed(names)}, in any order"
     again = " again" * (names[-1] in names[:-1])
     return ", then ".join(names[:-1]), f"{names[-1]}{again} after {'it' if len(names) == 2 else 'the last of these'}"
 
 
+def in_words(steps: Steps) -> str:
+    """What follows "sessions had"."""
+    return " and ".join(filter(None, _base_and_outcome(steps)))
+
+
 def rough_percent(share: float) -> str:
-    return f"{share:.0%}" if 0.1 <= share <= 0.99 else percent(share)
+    """Two digits of the share or, if that is less, of the rest. So shares that differ by a tenth never read alike."""
+    least = min(share, 1 - share)
+    return f"{share:.{-1 - math.floor(math.log10(least)) if least > 0 else 0}%}"
 
 
 def sentence(row: Row, sessions: int, gaps_need_a_click: bool) -> str:
-    base, outcome = base_and_outcome(row)
+    base, outcome = _base_and_outcome(row.steps, row.in_any_order)
     if row.absent and gaps_need_a_click:
         outcome += ", but some other click there"
     if not base:
