@@ -95,6 +95,11 @@ def test_a_broken_step_is_one_finding_with_the_goals_that_it_cost():
     assert stories(usual, broken) == [("step", "cart", "checkout", True)]
 
 
+def test_what_follows_the_goal_does_not_set_buyers_apart():
+    sessions = [one + ["survey"] * ("purchase" in one and place % 2) for place, one in enumerate(visits(5000))]
+    assert mined(sessions, []).compare("cart !checkout", "cart checkout").findings == []
+
+
 def test_a_step_is_found_where_nothing_else_makes_a_session_longer():
     steps = ["product", "cart", "purchase"]
     first, second = (

@@ -8,16 +8,17 @@ from clickmine.model.snapshot.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from clickmine.explore.analysis import Analysis, mine
+    from clickmine.explore.example import write_example
 
-__all__ = ["Analysis", "ClickmineError", "Miner", "Snapshot", "mine"]
+__all__ = ["Analysis", "ClickmineError", "Miner", "Snapshot", "mine", "write_example"]
 
 
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from clickmine.explore import analysis  # Arrow is slow to import
+    from clickmine.explore import analysis, example  # Arrow is slow to import
 
-    return getattr(analysis, name)
+    return getattr(analysis if hasattr(analysis, name) else example, name)
 
 
 def __dir__() -> list[str]:

@@ -1,1 +1,1 @@
-"""Findings between two groups of a window's sessions. docs/exploring.md gives the rules."""
+"""Findings between two groups of a window's sessions. docs/asking.md gives the rules."""

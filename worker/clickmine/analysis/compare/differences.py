@@ -1,12 +1,14 @@
 """Choosing the differences between two groups that are worth telling."""
 
 from collections.abc import Iterable
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
 from clickmine.analysis.compare.strata import Gap, Strata
 from clickmine.analysis.compare.traits import Trait, Traits, segment_traits
+from clickmine.analysis.findings.ground import ground_of
 from clickmine.analysis.findings.section import MOST_FINDINGS
 from clickmine.analysis.funnel_steps import Route
 from clickmine.analysis.study import Study
@@ -123,10 +125,16 @@ class Differences:
         goals = (one.gap.tested.count - one.gap.tested.expected) * len(onward.hits) / len(self.traits.having(reached))
         return one._replace(goal=goal, goals=goals)
 
+    def _implied(self, route: Route) -> set[str]:
+        """Where a step of a funnel chooses a group: the rest of converting, and what mostly follows the goal."""
+        if route.own.isdisjoint(self._named):
+            return set()
+        scene = self._study.scene
+        return route.own | set(compress(scene.items, ~ground_of(scene, route, set(), set()).eligible))
+
     def _others(self) -> list[Found]:
         steps = {item for route in self.routes for step in route.steps for item in (step, *route.twins.get(step, ()))}
-        implied = {item for route in self.routes if route.own & self._named for item in route.own}
-        taken = steps | implied | self._named
+        taken = steps.union(self._named, *map(self._implied, self.routes))
         found = self._judged(trait for trait in self.traits.items() if trait.names[0] not in taken)
         if not self._named and self._study.scene.is_ordered:  # a pattern dictates what follows what
             found += self._judged(self.traits.paths()) + self._judged(self.traits.exits())
