@@ -20,6 +20,7 @@ from clickmine.ingest.files import frames
 from tests.cli.running import clickmine as command
 from tests.cli.running import lines_of
 from tests.explore.site import START, clicks_of, places_with, visits
+from tests.report.browser import browser_page
 
 SESSIONS = visits(300)
 DEVICES = ["phone", "desk", "desk"] * 100
@@ -241,6 +242,15 @@ def test_the_report_is_inline_names_its_source_and_keeps_users_text_as_text(tmp_
     assert "the data frame" in page and "'bought' was never seen" in page
     for shown in (page, analysis.around(evil)._repr_html_(), analysis.compare(f"'{evil}'")._repr_html_()):
         assert "<img src=x" not in shown
+
+
+def test_the_inline_report_works_within_its_frame(tmp_path):
+    (notebook := tmp_path / "notebook.html").write_text("<meta charset=utf-8>" + clickmine.mine(CLICKS)._repr_html_())
+    with browser_page(notebook.as_uri()) as page:
+        report = page.frame_locator("iframe")
+        report.get_by_text("Funnel to purchase").first.wait_for()
+        report.get_by_role("tab", name="Flow").click()
+        assert report.get_by_role("tab", name="Flow").get_attribute("aria-selected") == "true"
 
 
 @pytest.mark.parametrize(
