@@ -1,9 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
-QUICK_TESTS := $(addprefix tests/,native mining analysis ingest pipeline report cli)
 
-.PHONY: demo test lint broker bench papers chaos lock lowest schema
+.PHONY: demo test lint broker bench papers chaos lock schema
 
 demo: .venv/installed
 	@$(BIN)/clickmine demo
@@ -32,20 +31,13 @@ bench papers: .venv/installed-bench
 schema: .venv/installed
 	$(BIN)/python -m clickmine.report.schema > schemas/snapshot.schema.json
 
-# Each `name>=version` of pyproject.toml's dependencies, pinned to just that version.
-lowest: | $(BIN)/python
-	$(BIN)/python -m venv --clear .cache/lowest
-	sed -n '/^dependencies/,/^]/s/ *"\(.*\)>=\([0-9.]*\).*/\1==\2/p' pyproject.toml > .cache/lowest/pins.txt
-	.cache/lowest/bin/pip install --quiet --constraint .cache/lowest/pins.txt --editable '.[dev,peers]'
-	NUMBA_CACHE_DIR=.cache/lowest/kernels .cache/lowest/bin/pytest -n 2 $(QUICK_TESTS)
-
 lock: | $(BIN)/python
 	$(BIN)/python -m venv --clear .cache/lock
 	.cache/lock/bin/pip install --quiet --editable '.[bench]'
 	.cache/lock/bin/pip freeze --exclude-editable > constraints.txt
 
 $(BIN)/python:
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("clickmine needs Python 3.11 or newer")'
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 15) or sys.exit("clickmine needs Python 3.15 or newer")'
 	$(PYTHON) -m venv .venv
 
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/python

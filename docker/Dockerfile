@@ -1,10 +1,10 @@
 # From the repository's root: docker build -f docker/Dockerfile -t clickmine .
-FROM python:3.11-slim AS base-amd64
+FROM python:3.15-slim AS base-amd64
 # Kernels are compiled once, at build time, so they may use only what every node's processor has.
 ARG CPU=x86-64-v3
 ENV NUMBA_CPU_NAME=$CPU
 
-FROM python:3.11-slim AS base-arm64
+FROM python:3.15-slim AS base-arm64
 ARG CPU=generic
 ENV NUMBA_CPU_NAME=$CPU
 
@@ -18,7 +18,7 @@ RUN python -m venv /opt/clickmine
 ARG EXTRAS
 RUN pip install --no-cache-dir --constraint /source/constraints.txt "/source[${EXTRAS:-registry}]"
 RUN NUMBA_CACHE_DIR=/opt/clickmine/kernels python -m clickmine.pipeline.warm_up
-RUN pip uninstall --yes pip setuptools && chmod -R a+rX /opt/clickmine/kernels
+RUN pip uninstall --yes pip && chmod -R a+rX /opt/clickmine/kernels
 
 FROM base
 COPY --from=build /opt/clickmine /opt/clickmine

@@ -12,7 +12,7 @@ from pathlib import Path
 from confluent_kafka import KafkaException
 from confluent_kafka.admin import AdminClient
 
-VERSION = "4.1.1"
+VERSION = "4.4.0"
 CLUSTER_ID = "Y2xpY2ttaW5lLXRlc3RzIQ"
 # Short timers, so that rebalances, aborts and compaction happen within a test.
 QUICK = {
@@ -37,7 +37,7 @@ class Unavailable(Exception):
 def jars():
     folder = _HERE.parents[1] / ".cache" / f"kafka-{VERSION}"
     if not shutil.which("java") or not (folder.exists() or shutil.which("mvn")):
-        raise Unavailable("Apache Kafka's jars need Java 17 or newer and Maven")
+        raise Unavailable("Apache Kafka's jars need Java 25 and Maven")
     if not folder.exists():
         folder.parent.mkdir(exist_ok=True)
         fetched = Path(tempfile.mkdtemp(dir=folder.parent))
