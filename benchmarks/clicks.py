@@ -37,7 +37,7 @@ class Day(NamedTuple):
     pauses: list[int]
 
     @staticmethod
-    def of(sessions: list[list[str]], key_count: int = 1) -> "Day":
+    def of(sessions: list[list[str]], key_count: int = 1) -> Day:
         keys = [f"site-{number}" for number in zipf(np.random.default_rng(0), key_count, len(sessions))]
         first = int(time.time() * 1000) - 1000 * len(sessions) // _SESSIONS_A_SECOND - 3 * _LONGEST_MS
         starts = [first + 1000 * number // _SESSIONS_A_SECOND for number in range(len(sessions))]

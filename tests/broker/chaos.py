@@ -120,7 +120,7 @@ class Chaos:
         def moved():
             time.sleep(0.3)
             app.check_workers()
-            return all(map(gt, app.committed("mine", app.topic("shuffle")), before))
+            return all(map(gt, app.committed("mine", app.topic("shuffle")), before, strict=False))
 
         eventually(moved, "all tasks to go on", 180)
 

@@ -47,11 +47,11 @@ class _Candidate(NamedTuple):
     coverage: float
     first_clicks: np.ndarray  # in some converting sessions
 
-    def precedes(self, other: "_Candidate") -> bool:
+    def precedes(self, other: _Candidate) -> bool:
         both = (self.first_clicks != walks.NONE) & (other.first_clicks != walks.NONE)
         return bool(2 * np.count_nonzero(both & (self.first_clicks < other.first_clicks)) > np.count_nonzero(both))
 
-    def is_twin_of(self, other: "_Candidate") -> bool:
+    def is_twin_of(self, other: _Candidate) -> bool:
         shared = (self.sessions & other.sessions).bit_count()
         return self is not other and shared >= _SAME_SESSIONS * max(self.reach, other.reach)
 

@@ -128,7 +128,7 @@ def _stages(scene: Scene, route: Route) -> list[FunnelStep]:
 def _groups(scene: Scene, route: Route) -> list[Group]:
     """All sessions, those with each step, and those with each two steps in a row."""
     steps = list(map(scene.having, route.steps))
-    return [scene.everyone, *steps, *map(and_, steps, steps[1:])]
+    return [scene.everyone, *steps, *map(and_, steps, steps[1:], strict=False)]
 
 
 def _figures(sizes: list[int]) -> tuple[int, list[int], list[int]]:

@@ -8,8 +8,8 @@ from clickmine.mining.search.query import ANY_ITEM, TOLERANCE
 from clickmine.mining.search.results import CAPPED, COMPLETE, Found
 from clickmine.model.mining_settings import MiningSettings
 from clickmine.model.pattern import packed_step
-from clickmine.model.snapshot.rows import Itemset, NegativeSequence, Sequence
-from clickmine.model.snapshot.section import R, Section
+from clickmine.model.snapshot.rows import Itemset, NegativeSequence, Row, Sequence
+from clickmine.model.snapshot.section import Section
 
 _NO_SEQUENCES = "Sequences are not mined. Set --sequences."
 
@@ -33,7 +33,7 @@ class FrequentItems(Section[Itemset], frozen=True):
         return _none_frequent(settings)
 
 
-class Searched(Section[R], frozen=True):
+class Searched[R: Row](Section[R], frozen=True):
     """The result of a search."""
 
 

@@ -23,7 +23,7 @@ class Stretches(NamedTuple):
     counts: list[list[int]]  # for each group
 
     @staticmethod
-    def of(scene: Scene, groups: Sequence[Group]) -> "Stretches":
+    def of(scene: Scene, groups: Sequence[Group]) -> Stretches:
         words = word_count(scene.size - 1)
         edges = np.arange(0, words, -(-words // _MOST_STRETCHES))
         bitmaps = np.array([words_of(group, scene.size) for group in groups])

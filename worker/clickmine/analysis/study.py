@@ -25,7 +25,7 @@ _MOST_DRIVERS, _MOST_PATHS, _MOST_BUNDLES, _MOST_EXITS = 8, 3, 3, 3
 
 class Study:
     @staticmethod
-    def of(counts: Counts) -> "Study":
+    def of(counts: Counts) -> Study:
         if Study not in counts.shared:
             counts.shared[Study] = Study(counts)
         return counts.shared[Study]

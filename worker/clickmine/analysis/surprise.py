@@ -55,7 +55,7 @@ class Tested(NamedTuple):
         """By at least a factor, up or down."""
         return not 1 / factor < self.ratio < factor and abs(self.surprise) >= surprise
 
-    def agrees_with(self, other: "Tested") -> bool:
+    def agrees_with(self, other: Tested) -> bool:
         return (self.count > self.expected) == (other.count > other.expected)
 
 

@@ -55,7 +55,9 @@ def _neighbours(scene: Scene, moves: Array) -> list[list[Neighbour]]:
     width = moves.shape[1]
     ranked = np.sort(np.arange(width) - moves.astype(np.int64) * width)[:, :_MOST_NEIGHBOURS]
     counts, names = (-(ranked // width)).tolist(), np.array(scene.items, object).take(ranked % width).tolist()
-    return [list(map(Neighbour, items, filter(None, own))) for items, own in zip(names, counts, strict=True)]
+    return [
+        list(map(Neighbour, items, filter(None, own), strict=False)) for items, own in zip(names, counts, strict=True)
+    ]
 
 
 def find(counts: Counts) -> Transitions:

@@ -15,15 +15,15 @@ class Visits(NamedTuple):
     owners: Array  # their sessions' places in the window
 
     @staticmethod
-    def of_clicks(window: Window) -> "Visits":
+    def of_clicks(window: Window) -> Visits:
         """Each click as one, until they are `merged`."""
         held = window.columns(window.span)
         return Visits(held.items.astype(np.int32), np.arange(len(held.lengths), dtype=np.int32).repeat(held.lengths))
 
-    def merged(self) -> "Visits":
+    def merged(self) -> Visits:
         return self.only(self.items != self.previous())
 
-    def only(self, chosen: Array) -> "Visits":
+    def only(self, chosen: Array) -> Visits:
         return Visits(self.items[chosen], self.owners[chosen])
 
     def previous(self) -> Array:

@@ -65,7 +65,7 @@ def main() -> None:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 0
-    except (typer.Abort, KeyboardInterrupt):
+    except typer.Abort, KeyboardInterrupt:
         status = 130
     except ClickmineError as error:
         tell(f"error: {error}")

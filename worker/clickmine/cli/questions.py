@@ -59,14 +59,14 @@ class Question:
 
         return Where(conditions_among(self._groups), "--compare").reading(settings)
 
-    def roster(self) -> "Roster | None":
+    def roster(self) -> Roster | None:
         if self._pattern is None:
             return None
         from clickmine.explore.roster import Roster
 
         return Roster(tell)
 
-    def _answer(self, miner: Miner, roster: "Roster | None", notes: list[str]) -> Answer:
+    def _answer(self, miner: Miner, roster: Roster | None, notes: list[str]) -> Answer:
         from clickmine.explore.around import around
         from clickmine.explore.comparison import compare
 
@@ -77,7 +77,7 @@ class Question:
         first, second, *_ = *self._groups, None
         return compare(miner, str(first), second, notes.append)
 
-    def answers(self, miners: list[Miner], roster: "Roster | None") -> list[Answer]:
+    def answers(self, miners: list[Miner], roster: Roster | None) -> list[Answer]:
         """One for each key that has the sessions that it takes. Raises NoSessions if none has."""
         if self._pattern is not None and not roster:
             tell("A worker stores sessions without their ids, so these go by their numbers. `mine` gives a file's ids.")

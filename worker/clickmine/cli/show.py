@@ -21,7 +21,7 @@ class Listed(NamedTuple):
     published: int
 
     @staticmethod
-    def of(record: Any) -> "Listed":
+    def of(record: Any) -> Listed:
         value = record.value()
         return Listed(None if value is None else Heading.from_json(value).window, record.timestamp()[1])
 

@@ -59,7 +59,7 @@ class Keywords(NamedTuple):
     where: Where
 
     @staticmethod
-    def of(keywords: dict[str, Any]) -> "Keywords":
+    def of(keywords: dict[str, Any]) -> Keywords:
         """One value stands for a list of it, and None for the default, unless it can turn something off."""
         for name in (name for name in keywords if name not in _NAMES):
             raise SettingsError(f"there is no setting {name!r}{did_you_mean(name, _NAMES)}")

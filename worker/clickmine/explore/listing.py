@@ -94,7 +94,7 @@ class Listing(Answer):
         return [Table(f"The newest {len(rows):,}; --csv and --json give all", columns, rows, prose=True)] * bool(rows)
 
 
-def listing(miner: Miner, pattern: str, on_note: OnNote, roster: "Roster | None", index: Any = None) -> Listing:
+def listing(miner: Miner, pattern: str, on_note: OnNote, roster: Roster | None, index: Any = None) -> Listing:
     span, places = miner.window.span, np.flatnonzero(matching(miner, pattern, on_note))
     sessions, ids = sessions_in(miner, span).take(places), {}
     for name in miner.window.crowded_segments():

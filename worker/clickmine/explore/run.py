@@ -80,7 +80,7 @@ class Run:
         whole = {"decay": "none"} | self._given | {"window": sessions}
         return MiningSettings.of(**whole if self._is_whole else self._given)
 
-    def read(self, source: ClickFile, roster: "Roster | None" = None) -> None:
+    def read(self, source: ClickFile, roster: Roster | None = None) -> None:
         """Raises ClickmineError if it has no sessions. The roster learns whose each session is."""
         self.source_name, self._inputs = source.name, source.paths
         source.sets_only, source.on_note = not self._settings.sequences and not self._settings.watch, self._tell

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import suppress
 from decimal import Decimal
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 from uuid import UUID
 
 import numpy as np
@@ -16,7 +16,6 @@ from clickmine.model.columns import Ids, compacted, numbered
 from clickmine.native.jit import Array
 
 Text = str | None
-Column = TypeVar("Column")
 NO_ROWS = np.zeros(0, np.int64)
 
 
@@ -29,15 +28,15 @@ class Named(NamedTuple):
     def where(self, test: Callable[[Text], object]) -> Array:
         return np.array([bool(test(name)) for name in self.names], bool).take(self.codes)
 
-    def replaced(self, chosen: Array, other: "Named") -> "Named":
+    def replaced(self, chosen: Array, other: Named) -> Named:
         codes = np.where(chosen, other.codes + len(self.names), self.codes)
         return Named(*compacted(self.names + other.names, codes))
 
-    def cleaned(self, clean: Callable[[str], str]) -> "Named":
+    def cleaned(self, clean: Callable[[str], str]) -> Named:
         return Named([name and (clean(name) or None) for name in self.names], self.codes)
 
 
-class AsText(NamedTuple, Generic[Column]):
+class AsText[Column](NamedTuple):
     column: Column
     wrong: Array = NO_ROWS  # the rows whose values can't be text, and so are taken as missing
 
@@ -64,7 +63,7 @@ def named_by_codes(different: list[Any], codes: Array) -> AsText[Named]:
     for code, value in enumerate(different):
         try:
             names.append(_text(value))
-        except (ValueError, ArithmeticError):
+        except ValueError, ArithmeticError:
             names.append(None)
             wrong.append(code)
     return AsText(Named(names, codes), np.flatnonzero(np.isin(codes, wrong)) if wrong else NO_ROWS)

@@ -133,7 +133,7 @@ class TimeReader:
         if self.time_format:
             try:
                 return _from_datetime(datetime.strptime(text, self.time_format))
-            except (ValueError, re.error):
+            except ValueError, re.error:
                 raise ValueError(f"does not match time_format {self.time_format!r}") from None
         if isinstance(value, int | float):
             return int(from_numbers(np.array([min(max(value, -1), 1e19)], np.float64))[0])

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 from confluent_kafka import IsolationLevel, KafkaError, KafkaException, TopicPartition
 from confluent_kafka.admin import AdminClient, OffsetSpec  # type: ignore[attr-defined]
@@ -14,8 +14,6 @@ from clickmine.pipeline.sessions.clocks import Source
 from clickmine.telemetry.logs import warn_rarely
 
 TIMEOUT = 10.0
-Client = TypeVar("Client")
-Answer = TypeVar("Answer")
 
 _DENIED = (
     KafkaError.TOPIC_AUTHORIZATION_FAILED,
@@ -50,7 +48,7 @@ def explained(doing: str) -> Iterator[None]:
         raise failure(doing, error.args[0]) from None
 
 
-def persistently(ask: Callable[[], Answer]) -> Answer:
+def persistently[Answer](ask: Callable[[], Answer]) -> Answer:
     """Ask again while a broker is away, so that a worker can start during a rolling restart."""
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while True:
@@ -68,7 +66,7 @@ def warn_of(error: KafkaError) -> None:
     warn_rarely(f"kafka {error.code()}", f"Kafka: {error.str()}")
 
 
-def client(kind: Callable[[dict[str, Any]], Client], config: dict[str, Any]) -> Client:
+def client[Client](kind: Callable[[dict[str, Any]], Client], config: dict[str, Any]) -> Client:
     try:
         return kind({"error_cb": warn_of} | config)
     except KafkaException as error:

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from typing import Any, TypeVar
+from typing import Any
 
 from clickmine.kafka.cluster import Cluster, explained
 from clickmine.kafka.mine_stage import unusable
@@ -20,8 +20,6 @@ from clickmine.pipeline.settings import Plan
 from clickmine.pipeline.task import KeyTask
 from clickmine.pipeline.windows import SearchBudget
 
-Kept = TypeVar("Kept")
-
 _TRIES = 3
 _MEND = "check --app-id, or start a worker"
 
@@ -35,7 +33,7 @@ class Lookup:
             self._starts, self._ends = cluster.starts(self.sources), cluster.ends(self.sources, committed=True)
 
     @classmethod
-    def of_snapshots(cls, cluster: Cluster, app: AppSettings) -> "Lookup":
+    def of_snapshots(cls, cluster: Cluster, app: AppSettings) -> Lookup:
         return cls(cluster, app.topic("patterns"), app.group("reader"))
 
     def rounds(self, first_size: int = 32) -> Iterator[Iterator[Any]]:
@@ -47,7 +45,7 @@ class Lookup:
                 yield reader.between(starts, ends)
                 ends, size = starts, 8 * size
 
-    def latest(self, part: Callable[[Any], Kept]) -> dict[str, Kept]:
+    def latest[Kept](self, part: Callable[[Any], Kept]) -> dict[str, Kept]:
         """Some part of each key's latest record, unless that is a tombstone."""
         found: dict[str, Kept | None] = {}
         for records in self.rounds():

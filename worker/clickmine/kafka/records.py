@@ -1,6 +1,6 @@
 """What the stages and commands take from a consumed record or a committed offset."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 from confluent_kafka import Message, TopicPartition
 
@@ -9,10 +9,8 @@ from clickmine.model.errors import ClickmineError
 from clickmine.pipeline.formats.codec import FormatError
 from clickmine.pipeline.formats.offset_note import HeadNote, OffsetNote
 
-Note = TypeVar("Note", OffsetNote, HeadNote)
 
-
-def note_of(place: TopicPartition, kind: type[Note]) -> Note:
+def note_of[Note: (OffsetNote, HeadNote)](place: TopicPartition, kind: type[Note]) -> Note:
     try:
         return kind.from_metadata(place.metadata)
     except FormatError as error:
@@ -22,7 +20,7 @@ def note_of(place: TopicPartition, kind: type[Note]) -> Note:
 def headers_of(message: Any) -> list[tuple[str, Any]] | None:
     try:
         return message.headers()
-    except (SystemError, UnicodeDecodeError):  # the client can't return a name that isn't UTF-8
+    except SystemError, UnicodeDecodeError:  # the client can't return a name that isn't UTF-8
         return None
 
 

@@ -21,7 +21,7 @@ class Weights(NamedTuple):
     decays: bool
 
     @staticmethod
-    def at(decay: Decay, total: int) -> "Weights":
+    def at(decay: Decay, total: int) -> Weights:
         coarse, fine = _tables(decay)
         return Weights(coarse, fine, decay.epoch_end(total), decay.epoch_length > 0)
 

@@ -24,7 +24,7 @@ class RankedItems(NamedTuple):
     longest: int  # of those, in bytes
 
     @staticmethod
-    def of(ids: Array, names_by_id: list[str]) -> "RankedItems":
+    def of(ids: Array, names_by_id: list[str]) -> RankedItems:
         ranked = sorted(ids.tolist(), key=names_by_id.__getitem__)
         names = list(map(names_by_id.__getitem__, ranked))
         quoted = list(map(msgspec.json.encode, names))

@@ -43,7 +43,7 @@ class SegmentColumn:
             return False
         sizes = np.bincount(self.codes[first:end], minlength=len(self.values.names))
         sizes[NO_VALUE] = 0
-        like_ids = np.count_nonzero(sizes == 1) > max(_FEW_VALUES, sizes.sum() // 10)
+        like_ids = np.count_nonzero(sizes == 1) > max(_FEW_VALUES, int(sizes.sum()) // 10)
         return bool(like_ids or np.count_nonzero(sizes) > MOST_VALUES or (lost is not None and sizes[lost]))
 
     def limit(self, first: int, end: int) -> None:

@@ -13,11 +13,11 @@ class Slide(NamedTuple):
     weights: Weights
 
     @staticmethod
-    def between(before: Span, after: Span, weights: Weights) -> "Slide":
+    def between(before: Span, after: Span, weights: Weights) -> Slide:
         return Slide(Span(before.first, after.first), Span(before.end, after.end), False, weights)
 
     @staticmethod
-    def from_empty(after: Span, weights: Weights) -> "Slide":
+    def from_empty(after: Span, weights: Weights) -> Slide:
         return Slide(Span(after.first, after.first), after, True, weights)
 
     @property

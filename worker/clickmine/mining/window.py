@@ -22,7 +22,7 @@ class Span(NamedTuple):
     def sessions(self) -> int:
         return self.end - self.first
 
-    def counted_from(self, origin: int) -> "Span":
+    def counted_from(self, origin: int) -> Span:
         return Span(self.first - origin, self.end - origin)
 
 

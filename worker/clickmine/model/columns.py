@@ -5,17 +5,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, chain, count, repeat
 from operator import getitem
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 
 from clickmine.native.byte_strings import SPARE, copy_bytes
 from clickmine.native.jit import Array, short_kernel
 
-Value = TypeVar("Value")
 
-
-def numbered(values: Iterable[Value]) -> tuple[list[Value], Array]:
+def numbered[Value](values: Iterable[Value]) -> tuple[list[Value], Array]:
     """The different values, and each value's index among them. Raises TypeError for one that has no hash."""
     values = values if isinstance(values, list) else list(values)
     if values and values[0] == values[-1] and values.count(values[0]) == len(values):
@@ -25,7 +23,7 @@ def numbered(values: Iterable[Value]) -> tuple[list[Value], Array]:
     return list(numbers), codes
 
 
-def compacted(names: Sequence[Value], codes: Array) -> tuple[list[Value], Array]:
+def compacted[Value](names: Sequence[Value], codes: Array) -> tuple[list[Value], Array]:
     """Without the names that no code uses."""
     if len(names) > 8 * len(codes):
         used, codes = np.unique(codes, return_inverse=True)
@@ -60,7 +58,7 @@ class Texts:
         return cls([""], np.zeros(count, np.int64))
 
     @classmethod
-    def joined(cls, parts: list["Texts"]) -> Self:
+    def joined(cls, parts: list[Texts]) -> Self:
         names, merged = numbered(chain.from_iterable(part.names for part in parts))
         starts = accumulate((len(part.names) for part in parts), initial=0)
         codes = [merged[at:].take(part.codes) for part, at in zip(parts, starts, strict=False)]
@@ -72,7 +70,7 @@ class Texts:
     def values(self) -> Array:
         return objects(self.names).take(self.codes)
 
-    def take(self, rows: Array) -> "Texts":
+    def take(self, rows: Array) -> Texts:
         return Texts(*compacted(self.names, self.codes[rows]))
 
 
@@ -103,11 +101,11 @@ class Ids:
         return cls(out[: -len(SPARE)].tobytes(), lengths)
 
     @classmethod
-    def joined(cls, parts: list["Ids"]) -> Self:
+    def joined(cls, parts: list[Ids]) -> Self:
         return cls(b"".join(part.text for part in parts), np.concatenate([part.lengths for part in parts]))
 
     @classmethod
-    def side_by_side(cls, columns: list["Ids"]) -> "Ids":
+    def side_by_side(cls, columns: list[Ids]) -> Ids:
         """Each row's texts, joined."""
         if len(columns) == 1:
             return columns[0]
@@ -117,10 +115,10 @@ class Ids:
     def __len__(self) -> int:
         return len(self.lengths)
 
-    def take(self, rows: Array) -> "Ids":
+    def take(self, rows: Array) -> Ids:
         return next(self.split([rows]))
 
-    def only(self, chosen: Array) -> "Ids":
+    def only(self, chosen: Array) -> Ids:
         """With the other rows empty."""
         return Ids.gathered(self.padded(), self.lengths.cumsum() - self.lengths, self.lengths * chosen)
 
@@ -129,11 +127,11 @@ class Ids:
 
     def encoded(self) -> Iterator[bytes]:
         ends = self.lengths.cumsum().tolist()
-        return map(self.text.__getitem__, map(slice, [0, *ends], ends))
+        return map(self.text.__getitem__, map(slice, [0, *ends], ends, strict=False))
 
     def values(self) -> list[str]:
         return list(map(bytes.decode, self.encoded()))
 
-    def split(self, shares: list[Array]) -> Iterator["Ids"]:
+    def split(self, shares: list[Array]) -> Iterator[Ids]:
         text, starts = self.padded(), self.lengths.cumsum() - self.lengths
         return (Ids.gathered(text, starts[rows], self.lengths[rows]) for rows in shares)

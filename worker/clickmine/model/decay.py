@@ -39,7 +39,7 @@ class Decay(NamedTuple):
     epoch_length: int  # 0: no decay
 
     @staticmethod
-    def of(factor: float, window: int, least_share: float) -> "Decay":
+    def of(factor: float, window: int, least_share: float) -> Decay:
         """With weights that keep shares down to `least_share` right to six digits. Raises ValueError if none do."""
         if factor == 1:
             return Decay(factor, 0, 1, 0)

@@ -114,7 +114,7 @@ class MiningSettings(Settings):
         try:
             if 0 < float(value) <= 1:
                 return float(value)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             pass
         raise ValueError(f"{value!r} is neither a number in (0, 1] nor one of {', '.join(NAMED_DECAYS)}")
 
@@ -170,7 +170,7 @@ class MiningSettings(Settings):
         return msgspec.Raw(msgspec.json.encode({name: getattr(self, name) for name in type(self).model_fields}))
 
     @classmethod
-    def from_json(cls, text: msgspec.Raw) -> "MiningSettings":
+    def from_json(cls, text: msgspec.Raw) -> MiningSettings:
         """Those that a snapshot names, unchecked: another release may have written it."""
         return cls.model_construct(**msgspec.json.decode(text, type=dict))
 

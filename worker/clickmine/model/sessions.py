@@ -39,7 +39,7 @@ class Trace:
     ids: Ids
     times: Array  # by click
 
-    def take(self, rows: Array, clicks: Array) -> "Trace":
+    def take(self, rows: Array, clicks: Array) -> Trace:
         return Trace(self.ids.take(rows), self.times[clicks])
 
 
@@ -74,7 +74,7 @@ class Clicks:
     labels: Labels = field(default_factory=dict)
 
     @classmethod
-    def joined(cls, parts: list["Clicks"]) -> Self:
+    def joined(cls, parts: list[Clicks]) -> Self:
         return cls(
             keys=Texts.joined([part.keys for part in parts]),
             sessions=Ids.joined([part.sessions for part in parts]),
@@ -98,14 +98,14 @@ class Clicks:
         """The rows that only tell whose session it is."""
         return self.items.values() == ""
 
-    def split(self, shares: list[Array]) -> Iterator["Clicks"]:
+    def split(self, shares: list[Array]) -> Iterator[Clicks]:
         """A batch for each list of rows."""
         for rows, ids in zip(shares, self.sessions.split(shares), strict=True):
             keys, items = self.keys.take(rows), self.items.take(rows)
             numbers = self.times[rows], self.arrivals[rows], self.sources[rows], self.orders[rows]
             yield Clicks(keys, ids, items, *numbers, _taken(self.labels, rows))
 
-    def take(self, rows: Array) -> "Clicks":
+    def take(self, rows: Array) -> Clicks:
         return next(self.split([rows]))
 
 
@@ -130,7 +130,7 @@ class Sessions:
     trace: Trace | None = None  # only where a file's reader asks for it
 
     @classmethod
-    def joined(cls, parts: list["Sessions"]) -> "Sessions":
+    def joined(cls, parts: list[Sessions]) -> Sessions:
         if len(parts) == 1:
             return parts[0]
         sessions = cls(
@@ -158,7 +158,7 @@ class Sessions:
     def starts(self) -> Array:
         return self.lengths.cumsum() - self.lengths
 
-    def take(self, rows: Array) -> "Sessions":
+    def take(self, rows: Array) -> Sessions:
         lengths = self.lengths[rows]
         clicks = np.arange(lengths.sum()) + np.repeat(self.starts[rows] - lengths.cumsum() + lengths, lengths)
         segments, pauses = _taken(self.segments, rows), None if self.pauses is None else self.pauses[clicks]
@@ -167,20 +167,20 @@ class Sessions:
         trace = self.trace.take(rows, clicks) if self.trace else None
         return Sessions(keys, lengths, items, self.times[rows], segments, pauses, origins, trace)
 
-    def split(self, shares: list[Array]) -> Iterator["Sessions"]:
+    def split(self, shares: list[Array]) -> Iterator[Sessions]:
         return map(self.take, shares)
 
     def as_lists(self) -> list[list[str]]:
         items, ends = self.items.values().tolist(), self.lengths.cumsum().tolist()
-        return list(map(items.__getitem__, map(slice, [0, *ends], ends)))
+        return list(map(items.__getitem__, map(slice, [0, *ends], ends, strict=False)))
 
-    def without_repeats(self) -> "Sessions":
+    def without_repeats(self) -> Sessions:
         """Each run of one item as its first click."""
         kept = np.diff(self.items.codes, prepend=-1) != 0
         kept[self.starts] = True
         return self.with_clicks(kept)
 
-    def with_clicks(self, kept: Array) -> "Sessions":
+    def with_clicks(self, kept: Array) -> Sessions:
         """Only some clicks, and the sessions that have any. A pause grows by those of the clicks left out before it."""
         lengths, places = np.add.reduceat(kept, self.starts, dtype=np.int64), np.flatnonzero(kept)
         rows = np.flatnonzero(lengths)

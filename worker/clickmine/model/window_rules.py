@@ -18,7 +18,7 @@ class Extent(NamedTuple):
     sessions: int
     duration: int = FOREVER
 
-    def covers(self, other: "Extent") -> bool:
+    def covers(self, other: Extent) -> bool:
         return self.sessions >= other.sessions and self.duration >= other.duration
 
 

@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
@@ -18,7 +18,6 @@ from numpy.typing import DTypeLike, NDArray
 
 Array = NDArray[Any]
 Record = Any  # one value of a `record` type; setting a field changes it in place
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 # A function is compiled again for each width of integer that it is passed, and in plain Python a narrow one overflows.
 wide: Any = np.int64
@@ -37,28 +36,28 @@ def _source_digest() -> str:
     return f"_{zlib.crc32(b''.join(source for source in sources if _COMPILED.search(source))):08x}"
 
 
-def _cached(function: Function, nogil: bool) -> Function:
+def _cached[Function: Callable[..., Any]](function: Function, nogil: bool) -> Function:
     # Numba names the cache after the function, and checks only its own file for changes, not its callees'.
     function.__qualname__ += _source_digest()
     return cast(Function, numba.njit(cache=True, nogil=nogil, **_OPTIONS)(function))
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that Python calls, and keep the machine code on disk. Other threads run meanwhile."""
     return _cached(function, nogil=True)
 
 
-def short_kernel(function: Function) -> Function:
+def short_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """One that keeps the GIL, since waking another thread would cost more than it does."""
     return _cached(function, nogil=False)
 
 
-def device(function: Function) -> Function:
+def device[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function into the kernels that call it. Called from Python, it runs as Python."""
     return cast(Function, numba.extending.register_jitable(forceinline=True, **_OPTIONS)(function))
 
 
-def large_device(function: Function) -> Function:
+def large_device[Function: Callable[..., Any]](function: Function) -> Function:
     """One that is not copied into its callers. A call passes every array anew, but compiling takes less time."""
     return cast(Function, numba.extending.register_jitable(**_OPTIONS)(function))
 

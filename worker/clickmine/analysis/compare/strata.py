@@ -74,7 +74,7 @@ class Strata:
         self._parts = np.zeros(len(seconds), np.int64) if parts is None else parts
         self._cells = [_Cells(self._parts, own, seconds, members) for own in lengths]
 
-    def allowing_for(self, trait: Trait) -> "Strata":
+    def allowing_for(self, trait: Trait) -> Strata:
         """With each part split by whether a session has the trait."""
         halves = 2 * self._parts
         halves[trait.hits] += 1

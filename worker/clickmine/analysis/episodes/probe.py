@@ -44,7 +44,7 @@ class Sides(NamedTuple):
     other_trials: int
 
     @staticmethod
-    def of(hits: Group, base: Group, run: Group) -> "Sides":
+    def of(hits: Group, base: Group, run: Group) -> Sides:
         inside, outside = base & run, base & ~run
         return Sides((inside & hits).bit_count(), inside.bit_count(), (outside & hits).bit_count(), outside.bit_count())
 

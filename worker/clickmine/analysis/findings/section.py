@@ -101,7 +101,10 @@ def _ranked(leads: list[Lead]) -> list[Lead]:
 
 def _series(scene: Scene, leads: list[Lead]) -> list[list[Point]]:
     sessions, times, counts = Stretches.of(scene, [group for lead in leads for group in (lead.hits, lead.base)])
-    return [list(map(Point, sessions, hits, base, times)) for hits, base in zip(counts[::2], counts[1::2], strict=True)]
+    return [
+        list(map(Point, sessions, hits, base, times, strict=False))
+        for hits, base in zip(counts[::2], counts[1::2], strict=True)
+    ]
 
 
 def _row(lead: Lead, series: list[Point], place: int, sessions: int) -> Finding:

@@ -35,7 +35,7 @@ class _Gap(NamedTuple):
             outside.bit_count(),
         )
 
-    def without(self, sessions: Group) -> "_Gap":
+    def without(self, sessions: Group) -> _Gap:
         return self._replace(inside=self.inside & ~sessions, outside=self.outside & ~sessions)
 
     def tested(self) -> Tested:

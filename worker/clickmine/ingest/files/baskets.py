@@ -67,7 +67,7 @@ class Baskets:
     index_columns: int = 0
 
     @staticmethod
-    def of(name: str, body: list[str], separator: str | None) -> "Baskets | None":
+    def of(name: str, body: list[str], separator: str | None) -> Baskets | None:
         """None if spaces lie between the items."""
         told = [word for word, sign in SEPARATORS.items() if body[:1] == [f"sep={sign}"]]  # for a spreadsheet
         if (separator := separator or next(iter(told), None) or _separator_of(name, body)) == "space" or not body:

@@ -100,7 +100,7 @@ class SessionLines:
         return [self._elements(words, place, row) for row, words in enumerate(sessions)] if self._spmf else sessions
 
     def _named(self, items: list[str]) -> list[str]:
-        return list(map(self._names.get, items, items)) if self._names else items
+        return list(map(self._names.get, items, items, strict=True)) if self._names else items
 
     def _elements(self, words: list[str], place: Place, row: int) -> list[str]:
         if words[-1:] == ["-2"]:

@@ -137,7 +137,7 @@ class Table:
                     include_columns=[names[at] for at in wanted], column_types=dict.fromkeys(names, pa.string())
                 ),
             )
-        except (pa.ArrowInvalid, csv.Error, StopIteration):
+        except pa.ArrowInvalid, csv.Error, StopIteration:
             return None
         columns = {at: table[names[at]].combine_chunks() for at in wanted}
         if table.num_rows != block.count("\n") + 1 or self._may_have_other_rows(columns, table.num_rows):

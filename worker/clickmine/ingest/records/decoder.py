@@ -43,8 +43,8 @@ class Decoder:
             if sum(map(len, values)) > MAX_RECORD_BYTES and max(map(len, values)) > MAX_RECORD_BYTES:
                 raise ValueError
             records = list(map(self._decode, values))
-        except (ValueError, TypeError, RecursionError):
-            records = list(map(partial(self._decode_one, faults), range(len(values)), values))
+        except ValueError, TypeError, RecursionError:
+            records = list(map(partial(self._decode_one, faults), range(len(values)), values, strict=True))
         rows = _Records(self._shape, records, partial(self._plain_keys, keys, faults), partitions)
         rows.faults = faults
         mapped = self._mapper.map(rows)
@@ -113,7 +113,7 @@ class Decoder:
         try:
             record = self.plain(value)
             names = [name[:40] for name, field in record.items() if field not in (None, "")]
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             return fault
         for setting in [fault.setting, *["items"] * (fault.setting == "item" and "items" in self._mapper.fields)]:
             if any(_has(record, path) for path in self._mapper.paths([setting])):

@@ -42,7 +42,7 @@ class Shape:
         if type(value) is str:
             try:
                 value = msgspec.json.decode(value, type=self.type if pick is None else self._list_type)
-            except (msgspec.DecodeError, RecursionError):
+            except msgspec.DecodeError, RecursionError:
                 return self.empty
         if isinstance(pick, Match):
             by = self.attributes[pick.by]
@@ -77,7 +77,7 @@ class ShapedRows(Rows):
     def _field(self, name: str) -> list[Any]:
         return list(map(attrgetter(self._shape.attributes[name]), self._records))
 
-    def _rows_within(self, hop: Hop) -> "ShapedRows | None":
+    def _rows_within(self, hop: Hop) -> ShapedRows | None:
         inner, values = self._shape.inner[hop.name], self._field(hop.name)
         if (kinds := set(map(type, values))) <= {type(None)}:
             return None

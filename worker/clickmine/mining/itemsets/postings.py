@@ -37,7 +37,7 @@ class Postings(NamedTuple):
     sessions: Array  # working space: the places that `find_sessions` found
 
     @staticmethod
-    def of(query: Query, held: HeldSessions, weights: Array) -> "Postings":
+    def of(query: Query, held: HeldSessions, weights: Array) -> Postings:
         """`held` must number its sessions by place."""
         sessions, frequent = query.window.count, frequent_ranks(query)
         counts, items = query.item_counts * frequent, np.zeros(len(query.ids), _ITEM)

@@ -41,7 +41,7 @@ class Twins(NamedTuple):
     firsts: Array  # by rank: the first of its twins
 
     @staticmethod
-    def of(query: Query, window: Window) -> "Twins":
+    def of(query: Query, window: Window) -> Twins:
         ranks, held = len(query.ids), window.held._replace(base=window.base - window.first)
         firsts, apart = np.arange(ranks), int(query.ranks[query.containing]) if query.containing >= 0 else -1
         postings = Postings.of(query, held, np.zeros(0, np.int64))

@@ -52,7 +52,7 @@ class Effort(NamedTuple):
     min_weight: int  # the settings', whatever floor the search is under
 
     @staticmethod
-    def of(query: Query, *, afresh: bool) -> "Effort":
+    def of(query: Query, *, afresh: bool) -> Effort:
         meter = zeroed(_METER)
         meter["level"] = query.window.weight
         limit = LIMIT if query.containing == ANY_ITEM else 2 * LIMIT  # it opens many patterns that lack the item

@@ -39,7 +39,7 @@ class Frontier(NamedTuple):
     progress: Record
 
     @staticmethod
-    def with_room(candidates: int) -> "Frontier":
+    def with_room(candidates: int) -> Frontier:
         return Frontier(np.empty(candidates, CANDIDATE), np.empty(candidates, _QUEUED), zeroed(_PROGRESS))
 
 

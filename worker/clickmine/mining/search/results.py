@@ -50,7 +50,7 @@ class Results(NamedTuple):
     used: Record
 
     @staticmethod
-    def with_room(rows: int) -> "Results":
+    def with_room(rows: int) -> Results:
         return Results(np.empty(rows, ROW), np.empty(_STEPS_A_ROW * rows, np.int32), zeroed(_USED))
 
     def found(self, outcome: int, *, in_order: bool) -> Found:

@@ -49,7 +49,7 @@ class DistinctSessions(NamedTuple):
     sizes: Record
 
     @staticmethod
-    def with_room(sessions: int, clicks: int, items: int) -> "DistinctSessions":
+    def with_room(sessions: int, clicks: int, items: int) -> DistinctSessions:
         """For that many sessions and clicks, were they all different."""
         wanted = min(items * 2 * _MOST_REPEATS, 64 * clicks // sessions)  # at most 8 bytes of bitmap a click
         words = sessions // 64 + 1

@@ -34,7 +34,7 @@ class ScanSpace(NamedTuple):
     spare: Array  # for sorting edges
 
     @staticmethod
-    def with_room(items: int, depth: int) -> "ScanSpace":
+    def with_room(items: int, depth: int) -> ScanSpace:
         return ScanSpace(
             path=np.empty(depth, np.int32),
             bitmaps=np.empty(depth, np.uint32),

@@ -49,7 +49,7 @@ class Tally(NamedTuple):
     progress: Record
 
     @staticmethod
-    def with_room(items: int, projections: int) -> "Tally":
+    def with_room(items: int, projections: int) -> Tally:
         counters, edges = np.zeros(items * KINDS, COUNTER), np.empty(items * KINDS, np.int32)
         return Tally(counters, edges, np.empty(projections, PROJECTION), zeroed(_PROGRESS))
 

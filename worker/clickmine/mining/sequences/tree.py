@@ -50,12 +50,12 @@ class Tree(NamedTuple):
     sizes: Record
 
     @staticmethod
-    def with_room(nodes: int = _SPARE_NODES, extensions: int = _SPARE_EXTENSIONS) -> "Tree":
+    def with_room(nodes: int = _SPARE_NODES, extensions: int = _SPARE_EXTENSIONS) -> Tree:
         tree = Tree(np.zeros(nodes, NODE), np.zeros(extensions, EXTENSION), zeroed(_SIZES))
         tree.sizes.nodes = 1
         return tree
 
-    def regrown(self, used_since: int) -> "Tree":
+    def regrown(self, used_since: int) -> Tree:
         """A copy without the nodes that no search has needed lately, and with as much room again."""
         packed = Tree.with_room(len(self.nodes), len(self.extensions))
         _copy_used(self, packed, used_since)

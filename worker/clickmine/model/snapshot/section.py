@@ -5,12 +5,10 @@ from typing import (
     Annotated,
     Any,
     ClassVar,
-    Generic,
     Literal,
     NamedTuple,
     Protocol,
     Self,
-    TypeVar,
     get_args,
 )
 
@@ -27,7 +25,6 @@ from clickmine.native.jit import Array
 if TYPE_CHECKING:
     from clickmine.model.snapshot.snapshot import Snapshot
 
-R = TypeVar("R", bound=Row)
 SearchLimited = Annotated[
     Literal[True], Meta(description="The search stopped at its limit of effort; those listed are still the best.")
 ]
@@ -39,7 +36,7 @@ class _Flagged(msgspec.Struct, frozen=True):
     truncated: Annotated[bool, Meta(description="More patterns qualify than are listed.")]
 
 
-class Section(_Flagged, Generic[R], frozen=True, kw_only=True):
+class Section[R: Row](_Flagged, frozen=True, kw_only=True):
     """A kind of section is a subclass, whose docstring describes it in the schema and on the page."""
 
     name: ClassVar[str]  # in JSON and CSV
@@ -68,7 +65,7 @@ class Section(_Flagged, Generic[R], frozen=True, kw_only=True):
     def to_json(self) -> bytes:
         return msgspec.json.encode(self)
 
-    def tables(self, top: int, snapshot: "Snapshot") -> list[Table]:
+    def tables(self, top: int, snapshot: Snapshot) -> list[Table]:
         shown = self.patterns if self.always_whole else self.patterns[:top]
         lines = [{"pattern": printable(row.label()), "sessions": f"{row.count:,}"} | row.cells() for row in shown]
         extent = f"{len(lines):,} of {len(self.patterns):,}" + ", and more were cut" * self.truncated
@@ -78,7 +75,7 @@ class Section(_Flagged, Generic[R], frozen=True, kw_only=True):
             else []
         )
 
-    def sentence(self, row: R, snapshot: "Snapshot") -> str:
+    def sentence(self, row: R, snapshot: Snapshot) -> str:
         """For the page. This one says that so many sessions contain the row's pattern."""
         return sentence(row, snapshot.window.sessions, snapshot.settings.gaps_need_a_click)
 
@@ -96,7 +93,7 @@ class WrittenSection(NamedTuple):
     sizes: Array
     scores: Array
 
-    def cut_to(self, rows: int) -> "WrittenSection":
+    def cut_to(self, rows: int) -> WrittenSection:
         if rows == len(self.sizes):
             return self
         sizes = self.sizes[:rows]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, Any, Final, Literal, TypeVar, cast
+from typing import Annotated, Any, Final, Literal, cast
 
 import msgspec
 from msgspec import UNSET, Meta, UnsetType
@@ -20,7 +20,6 @@ from clickmine.model.text import date_of, printable
 VERSION: Final = 1
 Trigger = Literal["step", "timer", "request"]
 Kind = type[Section[Any]]
-S = TypeVar("S", bound=Section[Any])
 
 _SHOWN = 10
 _SETTINGS_SCHEMA = Meta(
@@ -54,7 +53,7 @@ class Heading(msgspec.Struct):
     settings: Annotated[msgspec.Raw, _SETTINGS_SCHEMA]
 
     @staticmethod
-    def from_json(text: bytes) -> "Heading":
+    def from_json(text: bytes) -> Heading:
         return msgspec.json.decode(text, type=Heading)
 
 
@@ -69,7 +68,7 @@ class Snapshot:
     parts: dict[Kind, Section[Any] | UnwrittenSection]  # in the order of the JSON
 
     @staticmethod
-    def from_json(text: bytes, kinds: Iterable[Kind]) -> "Snapshot":
+    def from_json(text: bytes, kinds: Iterable[Kind]) -> Snapshot:
         """With those sections that it has. Another release may have written fewer fields or more."""
         heading, fields = Heading.from_json(text), msgspec.json.decode(text, type=dict[str, msgspec.Raw])
         settings = MiningSettings.from_json(heading.settings)
@@ -93,7 +92,7 @@ class Snapshot:
         )
         return sorted(typed, key=lambda section: not section.leads)
 
-    def section(self, kind: type[S]) -> S:
+    def section[S: Section[Any]](self, kind: type[S]) -> S:
         """With typed rows."""
         return cast(S, {type(section): section for section in self.sections}[kind])
 

@@ -18,7 +18,7 @@ class Table(NamedTuple):
             return self.title
         lines = [self.columns, *self.rows]
         first, *widths = (max(map(len, column)) for column in zip(*lines, strict=True))
-        cells = [[line[0].ljust(first), *map(str.rjust, line[1:], widths)] for line in lines]
+        cells = [[line[0].ljust(first), *map(str.rjust, line[1:], widths, strict=True)] for line in lines]
         return "\n".join([self.title, *map(_wrapped if self.prose else "  ".join, cells)])
 
     def as_html(self) -> str:

@@ -3,14 +3,12 @@
 import re
 import zlib
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
 
 from clickmine.model.errors import ClickmineError
-
-Decoded = TypeVar("Decoded")
 
 _COLUMN_HEAD, _WIDTHS = 9, (1, 2, 4, 8)
 _DEFLATED = 0x80  # beside a column's width
@@ -93,7 +91,9 @@ def encode(value: object) -> bytes:
     return msgspec.msgpack.encode(value, enc_hook=_pack_column)
 
 
-def decode(data: bytes | memoryview, kind: type[Decoded], column: Callable[..., Any] = _unpack_column) -> Decoded:
+def decode[Decoded](
+    data: bytes | memoryview, kind: type[Decoded], column: Callable[..., Any] = _unpack_column
+) -> Decoded:
     try:
         return msgspec.msgpack.decode(data, type=kind, dec_hook=column)
     except (ValueError, TypeError, RecursionError, MemoryError, zlib.error) as error:

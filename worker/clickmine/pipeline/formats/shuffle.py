@@ -41,7 +41,7 @@ class Shuffle(NamedTuple):
         return SHUFFLE.record(codec.encode(stored))
 
     @staticmethod
-    def from_record(record: bytes | None) -> "Shuffle":
+    def from_record(record: bytes | None) -> Shuffle:
         """Raises FormatError."""
         if version_1.FORMAT.wrote(record):
             stored = StoredShuffle(**version_1.shuffle(version_1.FORMAT.body_of(record)))

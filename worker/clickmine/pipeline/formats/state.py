@@ -65,7 +65,7 @@ class Head(codec.Stored):
         return STATE.record(codec.encode(msgspec.structs.replace(self, own_checksum=self._own_checksum())))
 
     @staticmethod
-    def from_record(record: bytes) -> "Head":
+    def from_record(record: bytes) -> Head:
         """Raises FormatError."""
         if version_1.FORMAT.wrote(record):
             return Head(**version_1.head(version_1.FORMAT.body_of(record)))

@@ -22,7 +22,7 @@ class KeyTrial:
         keys = batch.keys.values().tolist()
         if isinstance(batch, Clicks):
             ends = batch.sessions.lengths.cumsum().tolist()
-            ids = map(batch.sessions.text.__getitem__, map(slice, [0, *ends], ends))
+            ids = map(batch.sessions.text.__getitem__, map(slice, [0, *ends], ends, strict=False))
             new = set(zip(keys, ids, strict=True)) - self._seen
             self._seen |= new
             keys = [key for key, _ in new]

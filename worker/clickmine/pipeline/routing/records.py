@@ -20,7 +20,7 @@ class Records(NamedTuple):
     origins: Sequence[Any] = ()  # the caller's own object for each
 
     @staticmethod
-    def joined(parts: list["Records"]) -> "Records":
+    def joined(parts: list[Records]) -> Records:
         sources, _ = numbered(chain.from_iterable(part.sources for part in parts))
         codes = [np.array(list(map(sources.index, part.sources)), np.int64)[part.source_codes] for part in parts]
         return Records(
@@ -35,7 +35,7 @@ class Records(NamedTuple):
     def partitions(self) -> list[int]:
         return np.array([partition for _, partition in self.sources]).take(self.source_codes).tolist()
 
-    def take(self, rows: Array) -> "Records":
+    def take(self, rows: Array) -> Records:
         values, keys, origins = (
             list(map(column.__getitem__, rows.tolist())) if column else []
             for column in (self.values, self.keys, self.origins)

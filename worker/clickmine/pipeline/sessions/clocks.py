@@ -32,7 +32,7 @@ class Clocks:
     named_at: dict[str, int] = field(default_factory=dict)  # when a worker last said that a topic has that count
     retire_before: int = 0  # in news: what nobody has named since then is no longer read
 
-    def merge(self, news: "Clocks") -> None:
+    def merge(self, news: Clocks) -> None:
         """Workers may differ on the input for a while, so it grows at once, and shrinks only after a silence."""
         now = max([0, *self.named_at.values(), *news.named_at.values()])
         for topic in dict.fromkeys([*self.partition_counts, *news.partition_counts]):

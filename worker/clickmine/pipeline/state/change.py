@@ -34,7 +34,7 @@ class Progress(NamedTuple):
         return StoredProgress(self.queued, self.entered, self.published, self.forgotten, self.history, times)
 
     @staticmethod
-    def loaded(one: StoredProgress) -> "Progress":
+    def loaded(one: StoredProgress) -> Progress:
         times = KeyTimes(one.times.entered, one.times.reached, one.times.held_until) if one.times else None
         return Progress(one.queued, one.entered, one.published, one.forgotten, one.history, times)
 
@@ -63,7 +63,7 @@ class Change:
         )
 
     @staticmethod
-    def loaded(stored: StoredChange, only_key: str | None = None) -> "Change":
+    def loaded(stored: StoredChange, only_key: str | None = None) -> Change:
         """Raises FormatError."""
         if only_key is not None:
             batches = (sessions.loaded() for sessions in stored.sessions if only_key in sessions.keys.names)

@@ -62,7 +62,7 @@ class TaskState:
         kept = window.kept
         count = min(window.click_count(kept) // (_LEAST_PIECE + 64 * len(window.vocabulary)), kept.sessions // 2) + 1
         ends = [kept.first + kept.sessions * number // count for number in range(count + 1)]
-        return list(map(Span, ends, ends[1:]))
+        return list(map(Span, ends, ends[1:], strict=False))
 
     def _compact(self, key: str, span: Span) -> Sessions:
         return self.windows.sessions_of(key, span).take(np.arange(span.sessions))
