@@ -16,10 +16,12 @@ import numpy as np
 from numba.core import event
 from numpy.typing import DTypeLike, NDArray
 
+from clickmine.native import devices
+
 Array = NDArray[Any]
 Record = Any  # one value of a `record` type; setting a field changes it in place
 
-# A function is compiled again for each width of integer that it is passed, and in plain Python a narrow one overflows.
+# In plain Python a narrow integer overflows, and a kernel is compiled again for each width that it is passed.
 wide: Any = np.int64
 # As an index, this spares Numba's test for a negative one. Without it the itemset benchmarks take 1.35 times as long.
 unsigned: Any = int if numba.config.DISABLE_JIT else np.uint64
@@ -27,7 +29,7 @@ unsigned: Any = int if numba.config.DISABLE_JIT else np.uint64
 # `_nrt` is private, which is why Numba's version has an upper bound. It turns off reference counting, an atomic
 # operation for each array and call, with which the itemset benchmarks take 8 times as long.
 _OPTIONS = {"_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
-_COMPILED = re.compile(rb"@\w*kernel|@\w*device|= record\(|import numba")
+_COMPILED = re.compile(rb"@\w*kernel|@\w*device|= record\(|(import|from) numba")
 
 
 @cache
@@ -53,13 +55,18 @@ def short_kernel[Function: Callable[..., Any]](function: Function) -> Function:
 
 
 def device[Function: Callable[..., Any]](function: Function) -> Function:
-    """Compile a function into the kernels that call it. Called from Python, it runs as Python."""
-    return cast(Function, numba.extending.register_jitable(forceinline=True, **_OPTIONS)(function))
+    """Compile a function into the kernels that call it. Called from Python, it runs as Python.
+
+    Of a named tuple that holds arrays, it can only read fields by name and pass it to other devices.
+    """
+    devices.register(function, _OPTIONS, inline=True)
+    return function
 
 
 def large_device[Function: Callable[..., Any]](function: Function) -> Function:
     """One that is not copied into its callers. A call passes every array anew, but compiling takes less time."""
-    return cast(Function, numba.extending.register_jitable(**_OPTIONS)(function))
+    devices.register(function, _OPTIONS, inline=False)
+    return function
 
 
 class _Record(np.void):  # type: ignore[misc]  # final only in NumPy's stubs
