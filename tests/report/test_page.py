@@ -1,5 +1,7 @@
 """What a report shows, in Chromium."""
 
+from itertools import combinations, pairwise
+
 import pytest
 from playwright.sync_api import expect
 
@@ -84,6 +86,20 @@ def test_the_flow_shows_what_comes_before_and_after_and_how_many_leave(visit, ur
     page.get_by_label("Find an item").fill("HELP")
     page.keyboard.press("Enter")
     assert page.inner_text(".around h2") == "Around help desk"
+
+
+def test_the_map_has_each_item_apart_and_leads_to_its_flow(visit, url):
+    page = visit(url + "#tab=flow")
+    assert set(page.locator(".node .label").all_inner_texts()) == {item for one in SESSIONS for item in one}
+    boxes = [node.bounding_box() for node in page.locator(".node").all()]
+    for one, other in combinations(boxes, 2):
+        assert abs(one["x"] - other["x"]) > one["width"] or abs(one["y"] - other["y"]) > one["height"]
+    cart = page.locator(".node.step", has_text="cart")
+    cart.hover()
+    onward = sum(("cart", "checkout") in pairwise(session) for session in SESSIONS)
+    assert f"{onward / having('cart'):.0%}" in page.locator(".share").all_inner_texts()
+    cart.click()
+    expect(page.get_by_role("heading", name="Around cart")).to_be_in_viewport()
 
 
 def test_a_list_is_filtered_by_item_or_by_pattern(visit, url):

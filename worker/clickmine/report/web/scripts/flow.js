@@ -1,6 +1,7 @@
 // What comes just before and just after an item, and how many leave.
 import { el, empty, facts, meter, named, note, visible } from "./elements.js";
 import { count, percent } from "./format.js";
+import { flowMap } from "./map.js";
 import { go, redraw, route } from "./route.js";
 
 const TRUNK = 240, LEAST_BRANCH = 46, BRANCH_GAP = 10; // heights, in pixels
@@ -97,7 +98,7 @@ export function flow(page) {
   if (!page.flow.rows.length) return el("section.card", el("h2", "Flow"), empty(page.flow.why_empty));
   const chosen = route.item === null ? usualItem(page) : visitsOf(page, route.item);
   const body = chosen ? flowDiagram(chosen, page) : [el("h2", el("span", "Around ", named(route.item))), empty(whyNoFlow(page.flow.rows))];
-  return el("div.flow", itemPicker(page, chosen), el("section.card.around", { "aria-label": "Flow" }, body));
+  return el("div.flow", itemPicker(page, chosen), el("section.card.around", { "aria-label": "Flow" }, body), flowMap(page, chosen, showFlow));
 }
 
 /** For paper: the chosen item's diagram, and every item in a table. */
@@ -110,6 +111,7 @@ export function wholeFlow(page) {
   const columns = ["Item", "Visits", "Enter", "Leave", "Just before", "Just after"];
   return [
     el("section.card.around", flowDiagram(visitsOf(page, route.item) ?? usualItem(page), page)),
+    flowMap(page),
     el("section.card", el("h2", "Flow"), el("table.flows", el("thead", el("tr", columns.map((name) => el("th", name)))), el("tbody", lines))),
   ];
 }
