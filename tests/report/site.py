@@ -2,6 +2,8 @@
 
 import random
 
+import pyarrow
+
 from clickmine import Miner
 from clickmine.report.gallery import Gallery
 from clickmine.report.page import standalone
@@ -23,6 +25,11 @@ def visits(count=6000, cart="cart", checkout="checkout"):
             items += [item, *["reviews"] * (chance.random() < 0.1)]
         sessions.append(items), segments.append({"browser": browser})
     return sessions, [START + number * MINUTE for number in range(count)], segments
+
+
+def as_table():
+    sessions, times, _ = visits()
+    return pyarrow.table({"items": sessions, "time": times})
 
 
 def mined(count=6000, cart="cart", checkout="checkout", **settings):

@@ -62,6 +62,21 @@ def test_it_says_what_was_not_tested(visit, tmp_path):
     assert "An older worker" in visit(report(tmp_path / "old.html", [old])).inner_text(".findings")
 
 
+def test_crawlers_itemsets_are_shortened_and_a_limited_search_is_told(visit, tmp_path):
+    pages = [f"/catalogue/page-{number}" for number in range(2000)]
+    crawls = [[one for at, one in enumerate(pages) if at % 8 != crawler] for crawler in range(8)]
+    (tmp_path / "crawls.txt").write_text("".join(" ".join(one) + "\n" for one in crawls))
+    done = clickmine("mine", tmp_path / "crawls.txt", "--no-sequences", "--top", 40, "--html", tmp_path / "page.html")
+    assert len(done.stdout.splitlines()) < 300 and "where the search stopped" in done.stdout
+    page = visit((tmp_path / "page.html").as_uri() + "#tab=itemsets")
+    assert f"warning: {page.locator('.warnings li').last.inner_text()}" in done.stderr
+    assert "stopped at its limit" in page.inner_text(".warnings") and "crawlers" in page.inner_text(".list .banner")
+    assert max(map(len, rows(page))) < 400
+    page.locator(".patterns .row").first.click()
+    assert f"had all {page.locator('.whole .chip').count():,} items" in page.inner_text(".open .sentence")
+    assert len(page.url) < 500 and visit(page.url).inner_text(".open") == page.inner_text(".open")
+
+
 def test_without_findings_it_shows_the_changes(visit, tmp_path):
     sessions = [["cart", "pay"]] * 900 + [["cart"], ["pay"]] * 50
     page = visit(report(tmp_path / "page.html", [small(sessions, step=100, findings=False, watch=["cart !pay"])]))

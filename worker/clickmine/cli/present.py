@@ -16,7 +16,7 @@ from clickmine.analysis.watched import Watched
 from clickmine.cli.options import Given
 from clickmine.cli.terminal import out, print_json, report, tell
 from clickmine.explore.listing import clicks_in_short
-from clickmine.explore.run import NO_GOAL
+from clickmine.explore.run import NO_GOAL, limit_warnings
 from clickmine.miner import Miner
 from clickmine.model.errors import SettingsError
 from clickmine.model.snapshot.snapshot import Snapshot
@@ -93,17 +93,9 @@ def present(snapshots: Sequence[Snapshot | bytes], as_json: bool, as_csv: bool, 
         out.print(report(one, top))
     if found[0].settings.findings and not found[0].settings.all_goals:
         tell(NO_GOAL)
-    _warn_of_limits(found)
+    for warning in limit_warnings(found):
+        tell(warning)
     _advise(found)
-
-
-def _warn_of_limits(snapshots: list[Snapshot]) -> None:
-    sections = (one for snapshot in snapshots for one in snapshot.sections if isinstance(one, Searched))
-    if names := sorted({one.name for one in sections if one.search_limited is True}):
-        tell(
-            f"warning: the search stopped at its limit in {', '.join(names)}. What is listed is exact, and the best. "
-            "If crawlers are the cause, --max-session-clicks leaves them out."
-        )
 
 
 def _advise(snapshots: list[Snapshot]) -> None:

@@ -15,7 +15,7 @@ from clickmine.explore.comparison import Comparison, compare
 from clickmine.explore.keywords import Keywords, as_keywords
 from clickmine.explore.listing import listing
 from clickmine.explore.roster import Roster
-from clickmine.explore.run import NO_GOAL, Run
+from clickmine.explore.run import NO_GOAL, Run, limit_warnings
 from clickmine.ingest.files.click_file import ClickFile, open_file
 from clickmine.ingest.files.frames import Frame
 from clickmine.ingest.files.opening import Source
@@ -68,7 +68,10 @@ class Analysis:
 
     def snapshot(self, key: str | None = None) -> Snapshot:
         """The funnel, the findings and the patterns."""
-        return self._run.snapshot(self._miner(key).key)
+        snapshot = self._run.snapshot(self._miner(key).key)
+        with _in_python_words() as lines:
+            lines += limit_warnings([snapshot])
+        return snapshot
 
     def count(self, pattern: str, *, key: str | None = None) -> int:
         """How many sessions contain a pattern, as "cart !purchase"."""
@@ -102,8 +105,8 @@ class Analysis:
     def to_html(self, path: str | os.PathLike[str] | None = None) -> str | None:
         """Write the report as one self-contained file. Without a path, return its text."""
         if path is None:
-            return self._run.report(self.notes).decode()
-        self._run.write_report(Path(path).expanduser(), self.notes)
+            return self._run.report(self.notes, in_python=True).decode()
+        self._run.write_report(Path(path).expanduser(), self.notes, in_python=True)
         return None
 
     def __repr__(self) -> str:
@@ -112,7 +115,7 @@ class Analysis:
 
     def _repr_html_(self) -> str:
         """The frame keeps the report's script away from the notebook, and the notebook's styles from the report."""
-        page = html.escape(self._run.report(self.notes).decode())
+        page = html.escape(str(self.to_html()))
         style = "width:100%;height:48rem;border:0;resize:vertical"
         return f'<iframe title="clickmine report" sandbox="allow-scripts" style="{style}" srcdoc="{page}"></iframe>'
 

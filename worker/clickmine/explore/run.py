@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from clickmine.analysis.mined import Searched
 from clickmine.ingest.faults import skip_notes
 from clickmine.ingest.files.click_file import ClickFile
 from clickmine.miner import Miner
@@ -47,6 +48,16 @@ def warnings_of(miners: list[Miner], given: dict[str, Any]) -> list[str]:
     if "recent" in given and (cut := miners[0].settings.cut_of_recent(min(one.window.span.sessions for one in miners))):
         warnings.append(cut)
     return [f"warning: {warning}" for warning in warnings]
+
+
+def limit_warnings(snapshots: Iterable[Snapshot]) -> list[str]:
+    """One, if any search stopped at its limit of effort."""
+    sections = (one for snapshot in snapshots for one in snapshot.sections if isinstance(one, Searched))
+    names = sorted({one.name for one in sections if one.search_limited is True})
+    return [
+        f"warning: the search stopped at its limit in {', '.join(names)}. What is listed is exact, and the best. "
+        "If crawlers are the cause, --max-session-clicks leaves them out."
+    ] * bool(names)
 
 
 def _age_of(snapshot: Snapshot) -> tuple[int, ...]:
@@ -157,18 +168,19 @@ class Run:
     def keys_by_size(self) -> list[str]:
         return sorted(self.miners, key=lambda key: -self.miners[key].window.total)
 
-    def report(self, notes: Iterable[str]) -> bytes:
-        """The page, as one file."""
+    def report(self, notes: Iterable[str], in_python: bool = False) -> bytes:
+        """The page, as one file. `in_python` has its advice name keywords, not flags."""
         keys = self.keys_by_size()
         for key in set(keys[:MOST_KEYS]) - self._shown:
             self.keep_for_report(self.snapshot(key))
             self._shown.add(key)
-        return standalone(self._gallery, keys, self.source_name, list(notes))
+        notes = [*notes, *limit_warnings(map(self.snapshot, keys[:MOST_KEYS]))]
+        return standalone(self._gallery, keys, self.source_name, notes, miners=self.miners, in_python=in_python)
 
-    def write_report(self, path: Path, notes: Iterable[str]) -> None:
+    def write_report(self, path: Path, notes: Iterable[str], in_python: bool = False) -> None:
         refuse_to_overwrite(path, self._inputs)
         try:
-            path.write_bytes(self.report(notes))
+            path.write_bytes(self.report(notes, in_python))
         except OSError as error:
             raise ClickmineError(f"can't write {path}: {error.strerror}") from None
 

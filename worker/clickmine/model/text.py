@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 
 _LAST_SECOND = 253_402_300_799
+_LONGEST_NAME = 120
 
 
 def printable(text: str) -> str:
@@ -10,6 +11,10 @@ def printable(text: str) -> str:
     if text.isprintable():
         return text
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+
+
+def short_name(item: str) -> str:
+    return item if len(item) <= _LONGEST_NAME else item[: _LONGEST_NAME - 1] + "…"
 
 
 def percent(share: float) -> str:

@@ -10,6 +10,7 @@ from clickmine.analysis.sections import read_snapshot
 from clickmine.model.snapshot.snapshot import Heading
 from clickmine.report.history import Moment
 from clickmine.report.page_data import MOST_ROWS, page_data
+from clickmine.report.trends import Trends
 
 HISTORY = 60
 _MOST_BYTES = 256 << 20
@@ -70,9 +71,9 @@ class Gallery:
         with self._lock:
             return f"{len(kept)} {kept[-1][0]}" if (kept := self._kept.get(key)) else None
 
-    def page(self, key: str, most_rows: int = MOST_ROWS) -> dict[str, Any]:
-        """Raises KeyError."""
+    def page(self, key: str, most_rows: int = MOST_ROWS, trends: Trends | None = None) -> dict[str, Any]:
+        """Trends serve for charts where there is only one snapshot. Raises KeyError."""
         with self._lock:
             kept = [packed for _, packed in self._kept[key]]
         history = list(map(_moment, kept)) if len(kept) > 1 else []
-        return page_data(read_snapshot(zlib.decompress(kept[-1])), history, most_rows)
+        return page_data(read_snapshot(zlib.decompress(kept[-1])), history, most_rows, None if history else trends)

@@ -3,7 +3,7 @@
 import base64
 import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from graphlib import TopologicalSorter
 from importlib.metadata import version
@@ -13,9 +13,11 @@ from typing import Any
 
 import msgspec
 
+from clickmine.miner import Miner
 from clickmine.model.sessions import DEFAULT_KEY
 from clickmine.report.gallery import Gallery
 from clickmine.report.page_data import MOST_ROWS
+from clickmine.report.trends import MOST_EFFORT, Trends
 
 MOST_KEYS = 1000
 # The largest keys get whole lists, and the others share a number of rows for each list.
@@ -51,13 +53,26 @@ def page_html(source: str, **report: Any) -> bytes:
     return Template((files(__package__) / "web" / "page.html").read_text("utf-8")).substitute(parts).encode()
 
 
-def standalone(gallery: Gallery, keys: Sequence[str], source: str = "", notes: Sequence[str] = ()) -> bytes:
+def standalone(
+    gallery: Gallery,
+    keys: Sequence[str],
+    source: str = "",
+    notes: Sequence[str] = (),
+    miners: Mapping[str, Miner] | None = None,
+    in_python: bool = False,
+) -> bytes:
     """A report in one file, of the first `MOST_KEYS` of all the keys, so give the largest first.
 
     `source` names what was mined. `notes` are the lines that the terminal got; a warning starts with "warning: ".
+    `miners` have the windows of the keys' latest snapshots.
     """
     held = keys[:MOST_KEYS]
     fewer_rows = min(MOST_ROWS, _SHARED_ROWS // max(len(held), 1))
-    pages = [gallery.page(key, MOST_ROWS if rank < _WHOLE_KEYS else fewer_rows) for rank, key in enumerate(held)]
+    whole = held[:_WHOLE_KEYS]
+    pages = [
+        gallery.page(key, MOST_ROWS, Trends(miners[key], MOST_EFFORT // len(whole)) if miners else None)
+        for key in whole
+    ]
+    pages += [gallery.page(key, fewer_rows) for key in held[_WHOLE_KEYS:]]
     notes = [note.encode(errors="replace").decode() for note in (source, *notes)]  # a path need not be UTF-8
-    return page_html(notes[0], notes=notes[1:], key_count=len(keys), pages=pages)
+    return page_html(notes[0], notes=notes[1:], key_count=len(keys), pages=pages, in_python=in_python)

@@ -1,5 +1,6 @@
 """What the page is sent for one key."""
 
+import zlib
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,12 +12,20 @@ from clickmine.analysis.funnels import Funnels
 from clickmine.analysis.mined import FrequentItems, Itemsets, NegativeSequences, Sequences
 from clickmine.analysis.transitions import Transitions
 from clickmine.analysis.watched import Watched
+from clickmine.model.pattern_syntax import spell
+from clickmine.model.snapshot.rows import Row
 from clickmine.model.snapshot.section import Section
 from clickmine.model.snapshot.snapshot import Snapshot
 from clickmine.report.history import History, Moment, row_name
 from clickmine.report.page_findings import findings_data, why_missing
+from clickmine.report.trends import Trends
 
 MOST_ROWS = 2000
+_LONGEST_ID = 200
+_SEARCH_LIMITED = (
+    "The search stopped at its limit of effort, so more patterns may qualify. Those listed are exact, and the best. "
+    "If crawlers are the cause, --max-session-clicks leaves them out; or else narrow the search with --containing."
+)
 _DRAWN_APART = (Funnels, Findings, Transitions)
 _ON_OVERVIEW = (Changes, Watched)
 _FIRST_TABS = (Sequences.name, NegativeSequences.name, Itemsets.name, FrequentItems.name)  # any other follows
@@ -43,19 +52,24 @@ def _flow(snapshot: Snapshot) -> dict[str, Any]:
 def _why_cut(section: Section[Any], most_rows: int) -> str:
     if len(section.patterns) > most_rows:
         return f"The page holds the first {most_rows:,} of {len(section.patterns):,} rows; --csv gives them all."
-    if section.search_limited:
-        return "The search stopped at its limit of effort. Raise --min-support, or narrow it with --containing."
     cut = "This list was cut: more patterns qualify. Raise --max-patterns, or narrow the search with --containing."
-    return cut if section.truncated else ""
+    return cut if section.truncated and not section.search_limited else ""
+
+
+def _id_of(row: Row) -> str:
+    """It stands in the address, and stays the same from one snapshot to the next."""
+    text = " ".join([spell(row.steps), *map("=".join, getattr(row, "segment", {}).items())])
+    return text if len(text) <= _LONGEST_ID else f"{text[:_LONGEST_ID]} {zlib.crc32(text.encode()):08x}"
 
 
 def _list(section: Section[Any], snapshot: Snapshot, history: History, most_rows: int) -> dict[str, Any]:
     most_rows = MOST_ROWS if section.always_whole else most_rows
     rows = [
         {
-            "id": " ".join([row.label(), *map("=".join, getattr(row, "segment", {}).items())]),
+            "id": _id_of(row),
             "items": row.items,
             "absent": row.absent,
+            "shown": row.shown,
             "unordered": row.in_any_order,
             "count": row.count,
             "support": row.support,
@@ -72,6 +86,7 @@ def _list(section: Section[Any], snapshot: Snapshot, history: History, most_rows
         "figure": section.row_type().figure_name,
         "on_overview": isinstance(section, _ON_OVERVIEW),
         "rows": rows,
+        "why_limited": _SEARCH_LIMITED if section.search_limited else "",
         "why_cut": _why_cut(section, most_rows),
         "why_empty": section.why_empty(snapshot.settings) if snapshot.window.sessions else "The window is empty.",
     }
@@ -93,16 +108,31 @@ def _settings(snapshot: Snapshot) -> list[dict[str, Any]]:
     ]
 
 
-def page_data(snapshot: Snapshot, moments: Sequence[Moment], most_rows: int) -> dict[str, Any]:
-    history = History(moments)
+def _add_trends(sections: list[Section[Any]], lists: list[dict[str, Any]], trends: Trends) -> None:
+    """Watched patterns first, then each list's rows in turns, since the effort may not last for all."""
+    turns = [
+        (0 if section.always_whole else rank + 1, row, sent)
+        for section, own in zip(sections, lists, strict=True)
+        for rank, (row, sent) in enumerate(zip(section.patterns, own["rows"], strict=False))
+    ]
+    for _, row, sent in sorted(turns, key=lambda turn: turn[0]):
+        sent["trend"] = trends.of(row)
+
+
+def page_data(snapshot: Snapshot, moments: Sequence[Moment], most_rows: int, trends: Trends | None) -> dict[str, Any]:
+    history, sections = History(moments), _listed(snapshot)
+    lists = [_list(section, snapshot, history, most_rows) for section in sections]
+    if trends:
+        _add_trends(sections, lists, trends)
     return {
         "key": snapshot.key,
         "window": snapshot.window,
         "extent": snapshot.settings.window,
         "settings": _settings(snapshot),
         "moments": history.places(),
+        "stretches": trends.places() if trends else [],
         "funnels": _funnels(snapshot),
         "findings": findings_data(snapshot),
         "flow": _flow(snapshot),
-        "lists": [_list(section, snapshot, history, most_rows) for section in _listed(snapshot)],
+        "lists": lists,
     }

@@ -66,6 +66,7 @@ def findings_data(snapshot: Snapshot) -> dict[str, Any]:
         {"absent": []}
         | msgspec.to_builtins(row)
         | {"id": name, "figure": f"Share of sessions {_figure(row, snapshot.window.sessions)}"}
+        | {"goals": round(row.goals)}  # as in the terminal; JavaScript rounds a half the other way
         for name, row in zip(_ids(section.patterns), section.patterns, strict=True)
     ]
     untested = _untested(snapshot)

@@ -1,5 +1,6 @@
 """What sections list. A row's fields are those of its JSON, in order, and their descriptions go into the schema."""
 
+from itertools import accumulate
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 import msgspec
@@ -7,7 +8,9 @@ from msgspec import Meta
 
 from clickmine.model.pattern import Step, Steps
 from clickmine.model.pattern_syntax import spell
-from clickmine.model.text import percent, printable
+from clickmine.model.text import percent, printable, short_name
+
+_ALWAYS_SHOWN, _LABEL_LETTERS = 5, 160
 
 Count = Annotated[int, Meta(ge=0)]
 Share = Annotated[float, Meta(ge=0, le=1)]
@@ -41,6 +44,14 @@ class Row(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         return False
 
     @property
+    def shown(self) -> int:
+        """How many of its items a table names. Crawlers share itemsets of thousands."""
+        if len(self.items) <= _ALWAYS_SHOWN + 1:
+            return len(self.items)
+        ends = accumulate(len(item) + 1 for item in self.items)
+        return max(_ALWAYS_SHOWN, sum(end <= _LABEL_LETTERS for end in ends))
+
+    @property
     def figure(self) -> float:
         """The share that the page draws and charts."""
         return self.support
@@ -56,7 +67,8 @@ class Row(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     def label(self) -> str:
         """The first cell of its line in a table."""
-        return spell(self.steps)
+        text = spell([Step(short_name(item), absent) for item, absent in self.steps[: self.shown]])
+        return text + f" … ({len(self.items):,} items)" * (self.shown < len(self.items))
 
     def cells(self) -> dict[str, str]:
         """The cells after its count, by column: its support, and any field of a new kind's own."""

@@ -68,7 +68,8 @@ class Section[R: Row](_Flagged, frozen=True, kw_only=True):
     def tables(self, top: int, snapshot: Snapshot) -> list[Table]:
         shown = self.patterns if self.always_whole else self.patterns[:top]
         lines = [{"pattern": printable(row.label()), "sessions": f"{row.count:,}"} | row.cells() for row in shown]
-        extent = f"{len(lines):,} of {len(self.patterns):,}" + ", and more were cut" * self.truncated
+        cut = ", where the search stopped" if self.search_limited else ", and more were cut" * self.truncated
+        extent = f"{len(lines):,} of {len(self.patterns):,}{cut}"
         return (
             [Table(f"{self.title}{self.legend}: {extent}", list(lines[0]), [list(one.values()) for one in lines])]
             if lines

@@ -2,8 +2,9 @@
 
 import math
 
-from clickmine.model.pattern import Steps
+from clickmine.model.pattern import Step, Steps
 from clickmine.model.snapshot.rows import Row, Sequence
+from clickmine.model.text import short_name
 
 
 def _listed(phrases: list[str]) -> str:
@@ -50,7 +51,10 @@ def rough_percent(share: float) -> str:
 
 
 def sentence(row: Row, sessions: int, gaps_need_a_click: bool) -> str:
-    base, outcome = _base_and_outcome(row.steps, row.in_any_order)
+    if row.shown < len(row.items):
+        return _of_long_pattern(row, sessions)
+    steps = tuple(Step(short_name(item), absent) for item, absent in row.steps)
+    base, outcome = _base_and_outcome(steps, row.in_any_order)
     if row.absent and gaps_need_a_click:
         outcome += ", but some other click there"
     if not base:
@@ -60,6 +64,14 @@ def sentence(row: Row, sessions: int, gaps_need_a_click: bool) -> str:
     if not row.base_count:
         return f"There were no sessions with {base}."
     return _had(row.count, row.base_count, f"sessions with {base}", outcome)
+
+
+def _of_long_pattern(row: Row, sessions: int) -> str:
+    whole = f"all {len(row.items):,} " + ("items, in any order" if row.in_any_order else "steps")
+    if not isinstance(row, Sequence) or not row.base_count:
+        return _had(row.count, sessions, "sessions", whole)
+    base = "the steps that are present" if row.absent else "all but the last step"
+    return _had(row.count, row.base_count, f"sessions with {base}", whole)
 
 
 def _had(count: int, among: int, which: str, outcome: str) -> str:

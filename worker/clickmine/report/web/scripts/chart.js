@@ -1,7 +1,7 @@
 // A share over time. Everything is placed in percent, so a chart fits any width, and paper, without being measured.
 import { sessionTicks, shareTicks, timeTicks } from "./axes.js";
 import { el, note } from "./elements.js";
-import { isLive } from "./feed.js";
+import { feed, isLive } from "./feed.js";
 import { count, moment, percent, period } from "./format.js";
 
 /*
@@ -85,7 +85,7 @@ export function seriesPlot({ window }, series) {
 }
 
 /** Of a figure that each of a key's snapshots gave. Null if fewer than two did. */
-export function historyPlot({ moments }, shares) {
+function historyPlot({ moments }, shares) {
   if (shares.filter((share) => share !== null).length < 2) return null;
   const dated = areDated(moments.map((one) => one.ts));
   const points = moments.map(({ ts, session }, at) => ({
@@ -96,9 +96,18 @@ export function historyPlot({ moments }, shares) {
   return { dated, from: points[0].at, to: points.at(-1).at, points };
 }
 
-export function historyChart(page, title, shares) {
-  const plot = historyPlot(page, shares);
-  if (plot) return [chart(title, plot), shares.includes(null) && note("A gap is a snapshot that did not list it.")];
+/** Of a listed pattern's own figure: over the window if it has a trend, or else from snapshot to snapshot. May be null. */
+export function patternPlot(page, { trend, history, figure }) {
+  if (!trend) return historyPlot(page, history);
+  const [counts, bases] = trend, series = page.stretches.map((place, at) => ({ ...place, count: counts[at], base_count: bases[at] }));
+  return { ...seriesPlot(page, series), expected: figure };
+}
+
+export function patternChart(page, row, figure) {
+  const plot = patternPlot(page, row);
+  if (row.trend) return chart(`Its ${figure} over the window`, plot, [["expected", `Overall: ${percent(row.figure)}`]]);
+  if (plot) return [chart(`Its ${figure} at each snapshot`, plot), row.history.includes(null) && note("A gap is a snapshot that did not list it.")];
   if (isLive || page.moments.length > 1) return note("A chart needs two snapshots that list it.");
-  return note("A chart of this needs several snapshots. For those, mine with --window and --step, such as 7d and 1d.");
+  if (page.stretches.length > 1) return note("In a source this large, only the first rows have charts. To chart this one, name it with --watch PATTERN.");
+  return note(feed.keyCount > 1 ? "Only the largest keys have charts of their patterns. Choose this one's sessions with --where." : "The sessions are too few for a chart.");
 }

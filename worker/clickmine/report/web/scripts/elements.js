@@ -1,8 +1,11 @@
 // The parts that every view is built from. Users' text enters the page only as text nodes.
+import { report } from "./feed.js";
+import { count } from "./format.js";
 
 const HIDDEN = /[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu; // what could reorder the text around it, or not show
 const RIGHT_TO_LEFT = "\\u0590-\\u08ff\\ufb1d-\\ufdff\\ufe70-\\ufefc\\u{10800}-\\u{10fff}\\u{1e800}-\\u{1efff}";
-const LONGEST_IN_PROSE = 120; // as findings/words.py cuts a name
+const LONGEST_IN_PROSE = 120; // as model/text.py cuts a name
+const CALLS = { "--csv": "to_pandas()", "--json": "snapshot(key)", "--pattern": "count()" };
 
 /** `el("p.note.small", {title: "optional properties"}, ...children)` */
 export function el(selector, ...children) {
@@ -35,23 +38,28 @@ export function prose(text, names = []) {
   return text.split(wanted).map((part, at) => (at % 2 ? named(part, unmentioned.delete(part) ? "bdi.name" : "bdi") : visible(part)));
 }
 
-/** A pattern as chips, of which at most `most` are shown. */
-export function chips({ items, absent, unordered }, most = Infinity) {
-  const shown = items.length > most ? items.slice(0, most - 1) : items;
-  return el("span.steps", shown.map((item, place) => [
+/** A pattern as chips. Unless it is to be `whole`, long names are cut, and only the first items are `shown`. */
+export function chips({ items, absent, unordered, shown = items.length }, whole = false) {
+  const names = whole ? items : items.slice(0, shown).map((item) => asInProse(item).at(-1));
+  return el("span.steps", names.map((item, place) => [
     place > 0 && el("span.joint", unordered ? " + " : " → "),
     absent.includes(place) ? el("span.chip.absent", el("b", "no "), named(item)) : el("span.chip", named(item)),
-  ]), shown.length < items.length && el("span.joint", ` + ${items.length - shown.length} more`));
+  ]), names.length < items.length && el("span.joint", `${unordered ? " +" : " →"} ${count(items.length - names.length)} more`));
 }
+
+export const isShortened = ({ items, shown }) => shown < items.length || items.some((item) => asInProse(item).length > 1);
 
 export const width = (share) => `${100 * Math.max(0, Math.min(share, 1))}%`;
 
 export const meter = (share) => el("span.meter", { "aria-hidden": true }, el("span", { style: { width: width(share) } }));
 
+/** As the reader would type it: `--goals ITEM` is `goals=ITEM` in a notebook. */
+const typed = (flag) => (report.in_python ? (CALLS[flag] ?? flag.replace(/^--(\S+) ?/, (_, name) => `${name.replaceAll("-", "_")}=`)) : flag);
+
 /** Text in which each `--flag` and command reads as code. */
 export function advice(text) {
-  const parts = text.split(/((?<=\s)--[a-z-]+(?: [A-Z]{4,})?|clickmine (?:run|view)\b)/);
-  return parts.map((part, at) => (at % 2 ? el("code", part) : prose(part)));
+  const parts = text.split(/((?<=\s)--[a-z-]+(?: [A-Z]{4,})?|clickmine (?:run|view|query|inspect)\b)/);
+  return parts.map((part, at) => (at % 2 ? el("code", typed(part)) : prose(part)));
 }
 
 export const note = (text) => (text ? el("p.note", advice(text)) : null);

@@ -52,7 +52,7 @@ function size(finding) {
 
 function goalsAtStake({ goal, goals }) {
   const title = "An estimate: the goals more or fewer than expected";
-  return Math.round(goals) !== 0 && el("p.goals", { title }, el("b", signed(goals)), " ", named(goal ?? "goals"));
+  return goals !== 0 && el("p.goals", { title }, el("b", signed(goals)), " ", named(goal ?? "goals"));
 }
 
 function findingDetail(finding, page, plot) {
@@ -64,13 +64,14 @@ function findingDetail(finding, page, plot) {
 }
 
 function findingRow(finding, page, isOpen) {
-  const plot = plotOf(finding, page), tone = Math.round(finding.goals) ? (finding.goals < 0 ? "loss" : "gain") : "";
+  const plot = plotOf(finding, page), tone = finding.goals ? (finding.goals < 0 ? "loss" : "gain") : "";
   const state = finding.kind === "episode" && (finding.ongoing ? el("span.tag.ongoing", goingOn()) : el("span.tag", "Ended"));
+  const shown = finding.items.length > MOST_CHIPS ? MOST_CHIPS - 1 : MOST_CHIPS;
   return el("li.finding.row", { ...choosing(findingId(finding)), class: `${tone} ${isOpen ? "open" : ""}` },
     el("div.story",
       el("button.opener", { "aria-expanded": isOpen },
         el("span.kind", { class: finding.kind }, KINDS[finding.kind]?.[0] ?? finding.kind), " ",
-        chips({ ...finding, unordered: finding.kind === "bundle" || (finding.kind === "driver" && !whom(finding).length) }, MOST_CHIPS), " ",
+        chips({ ...finding, unordered: finding.kind === "bundle" || (finding.kind === "driver" && !whom(finding).length), shown }), " ",
         whom(finding), " ", state),
       el("p.sentence", prose(finding.text, namesIn(finding)))),
     el("div.figures", sparkline(plot), size(finding), goalsAtStake(finding)),

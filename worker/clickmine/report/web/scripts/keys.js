@@ -17,7 +17,7 @@ export function keyName(key) {
 export function keysLeftOut() {
   if (isLive || feed.keys.length === feed.keyCount) return "";
   const held = `This report holds the ${count(feed.keys.length)} largest of ${count(feed.keyCount)} keys.`;
-  return `${held} For the others, mine the file with --json, or choose their sessions with --where.`;
+  return `${held} Get the others with --json, or choose their sessions with --where.`;
 }
 
 function matchingKeys() {

@@ -1,6 +1,6 @@
 // A section's rows: as a table to sort and filter, or as a card on the overview.
-import { historyChart, historyPlot, sparkline } from "./chart.js";
-import { chips, el, empty, meter, note, prose } from "./elements.js";
+import { patternChart, patternPlot, sparkline } from "./chart.js";
+import { advice, chips, el, empty, isShortened, meter, note, prose } from "./elements.js";
 import { isLive } from "./feed.js";
 import { flowLinks } from "./flow.js";
 import { count, percent } from "./format.js";
@@ -35,17 +35,21 @@ function sortingHeader(column, label) {
 }
 
 function rowDetail(list, row, page) {
-  return el("div.detail", historyChart(page, `Its ${list.figure} at each snapshot`, row.history), el("div.footer", flowLinks(page, row.items)));
+  return el("div.detail", isShortened(row) && el("p.whole", { tabIndex: 0, "aria-label": "The whole pattern" }, chips(row, true)),
+    patternChart(page, row, list.figure), el("div.footer", flowLinks(page, row.items)));
 }
 
+const limitBanner = (list) => list.why_limited !== "" && el("p.banner", advice(list.why_limited));
+
 function tableRow(list, row, page) {
-  const isOpen = route.row === rowId(list, row);
+  const isOpen = route.row === rowId(list, row), plot = patternPlot(page, row);
   return el("tbody.row", { ...choosing(rowId(list, row)), class: isOpen ? "open" : "" },
     el("tr",
       el("td.pattern", el("button.opener", { "aria-expanded": isOpen }, chips(row)), el("p.sentence", prose(row.sentence, row.items))),
+      el("td.trend", plot && sparkline(plot)),
       el("td.sessions", count(row.count), list.figure !== "support" && el("span.quiet", percent(row.support))),
       el("td.figure", el("b", percent(row.figure)), meter(row.figure))),
-    isOpen && el("tr", el("td", { colSpan: 3 }, rowDetail(list, row, page))));
+    isOpen && el("tr", el("td", { colSpan: 4 }, rowDetail(list, row, page))));
 }
 
 function filterField() {
@@ -53,7 +57,7 @@ function filterField() {
   return el("input.filter", {
     type: "search",
     "aria-label": "Filter by item or pattern",
-    placeholder: "Filter by item or pattern, as cart !checkout",
+    placeholder: "Item or pattern, as cart !checkout",
     autocapitalize: "off",
     spellcheck: false,
     value: route.filter ?? "",
@@ -65,7 +69,7 @@ function noMatch(page, match) {
   const others = page.lists.filter((list) => list.rows.some(match)).map((list) =>
     el("button.link", { key: list.name, onClick: () => go({ tab: tabOf(list), row: null }) }, `${list.title} (${count(list.rows.filter(match).length)})`));
   if (others.length) return el("p.empty.links", "Nothing here matches. See ", others);
-  return empty(`No listed pattern matches, though it may occur. Count any pattern with ${isLive ? "clickmine query" : "clickmine mine"} and --pattern.`);
+  return empty(`No listed pattern matches, though it may occur. Count any pattern with ${isLive ? "clickmine query and " : ""}--pattern.`);
 }
 
 export function listTable(list, page, match) {
@@ -78,18 +82,19 @@ export function listTable(list, page, match) {
   const isGone = route.row?.startsWith(`${list.name}:`) && !list.rows.some((row) => rowId(list, row) === route.row);
   return el("section.card.list", { "aria-label": list.title },
     el("div.toolbar", filterField(), note(list.meaning)),
+    limitBanner(list),
     isGone && note("The pattern that was chosen is not in this snapshot."),
     rows.length > 0 && el("table.patterns",
-      el("thead", el("tr", sortingHeader("pattern", "Pattern"), sortingHeader("sessions", "Sessions"), sortingHeader("figure", capitalised(list.figure)))),
+      el("thead", el("tr", sortingHeader("pattern", "Pattern"), el("td.trend"), sortingHeader("sessions", "Sessions"), sortingHeader("figure", capitalised(list.figure)))),
       rows.slice(0, shown).map((row) => tableRow(list, row, page))),
-    !rows.length && (list.rows.length ? noMatch(page, match) : !list.why_cut && empty(list.why_empty)),
+    !rows.length && (list.rows.length ? noMatch(page, match) : !list.why_cut && !list.why_limited && empty(list.why_empty)),
     rows.length > shown && el("p.more", el("button.plain", { onClick: showMore }, "Show more"), `${count(shown)} of ${count(rows.length)}`),
     note(list.why_cut));
 }
 
 export function listCard(list, page, allOpen = false) {
   const rows = list.rows.map((row) => {
-    const plot = historyPlot(page, row.history), isOpen = allOpen ? plot !== null : route.row === rowId(list, row);
+    const plot = patternPlot(page, row), isOpen = allOpen ? plot !== null : route.row === rowId(list, row);
     return el("li.finding.row", { ...choosing(rowId(list, row)), class: isOpen ? "open" : "" },
       el("div.story", el("button.opener", { "aria-expanded": isOpen }, chips(row)), el("p.sentence", prose(row.sentence, row.items))),
       el("div.figures", el("div.size", el("b", percent(row.figure))), plot && sparkline(plot)),
@@ -103,6 +108,6 @@ export function wholeList(list) {
   const lines = list.rows.map((row) => el("tr", el("td", chips(row)), el("td.number", count(row.count)),
     list.figure !== "support" && el("td.number", percent(row.support)), el("td.number", percent(row.figure))));
   const columns = ["Sessions", ...new Set(["Support", capitalised(list.figure)])];
-  return el("section.card", el("h2", list.title), note(list.meaning), note(list.why_cut),
-    lines.length ? el("table", el("thead", el("tr", el("th", "Pattern"), columns.map((name) => el("th.number", name)))), el("tbody", lines)) : empty(list.why_empty));
+  return el("section.card", el("h2", list.title), note(list.meaning), limitBanner(list), note(list.why_cut),
+    lines.length ? el("table", el("thead", el("tr", el("th", "Pattern"), columns.map((name) => el("th.number", name)))), el("tbody", lines)) : !list.why_limited && empty(list.why_empty));
 }

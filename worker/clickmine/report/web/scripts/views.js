@@ -25,7 +25,7 @@ function tabsOf(page) {
   const lists = page.lists.filter(tabOf).map((list) => ({
     name: list.name,
     title: list.title,
-    size: count(list.rows.filter(match).length) + (list.why_cut ? "+" : ""),
+    size: count(list.rows.filter(match).length) + (list.why_cut || list.why_limited ? "+" : ""),
     view: () => listTable(list, page, match),
   }));
   const own = (name, title, view) => ({ name, title, view: () => view(page) });
