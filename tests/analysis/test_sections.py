@@ -11,7 +11,7 @@ from clickmine import Miner
 from clickmine.analysis.sections import SECTIONS, read_snapshot
 from clickmine.ingest.shop import Shop
 from clickmine.report.gallery import Gallery
-from clickmine.report.page import standalone
+from clickmine.report.page import Origin, standalone
 from clickmine.report.schema import snapshot_schema
 from clickmine.report.spreadsheet import write_csv
 from tests.docs import ROOT, page
@@ -59,7 +59,7 @@ def test_the_documented_section_appears_everywhere_after_one_line_in_the_table(m
     write_csv([snapshot], sheet)
     assert [row["bounces"] for row in csv.DictReader(sheet.getvalue().splitlines())][-2:] == ["1", "0"]
     gallery.add("all", (0,), snapshot.to_json())
-    (tmp_path / "page.html").write_bytes(standalone(gallery, ["all"]))
+    (tmp_path / "page.html").write_bytes(standalone(gallery, ["all"], Origin()))
     with browser_page((tmp_path / "page.html").as_uri()) as shown:
         shown.get_by_role("tab", name="Opened with").click()
         assert "1 began with a, and 1 of them ended there." in rows(shown)[0]

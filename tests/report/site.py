@@ -6,7 +6,7 @@ import pyarrow
 
 from clickmine import Miner
 from clickmine.report.gallery import Gallery
-from clickmine.report.page import standalone
+from clickmine.report.page import Origin, standalone
 
 START, MINUTE = 1_714_521_600_000, 60_000  # 1 May 2024, 00:00 UTC
 OUTAGE = range(2880, 3600)  # the first half of 3 May, in Safari
@@ -48,5 +48,5 @@ def report(path, snapshots, *about):
     gallery = Gallery()
     for snapshot in snapshots:
         gallery.add(snapshot.key, (snapshot.total,), snapshot.to_json())
-    path.write_bytes(standalone(gallery, list(dict.fromkeys(one.key for one in snapshots)), *about))
+    path.write_bytes(standalone(gallery, list(dict.fromkeys(one.key for one in snapshots)), Origin(*about)))
     return path.as_uri()

@@ -7,7 +7,15 @@ from tests.broker.app import eventually
 from tests.needs import program
 from tests.report.firefox import firefox
 
-HEADINGS = ("Funnel to checkout, by browser", "Watched", "JUST BEFORE", "Settings", "Not done", "Done together")
+HEADINGS = (
+    "Funnel to checkout, by browser",
+    "Watched",
+    "JUST BEFORE",
+    "How items lead to each other",
+    "Settings",
+    "Not done",
+    "Done together",
+)
 
 
 def check_whole(pdf, snapshot):

@@ -35,6 +35,15 @@ def test_a_report_names_its_source_period_and_settings_and_repeats_the_warnings(
     assert "min_support\t0.25" in page.inner_text(".settings") and "Reading" in page.inner_text(".notes")
 
 
+def test_a_report_of_some_sessions_says_which_and_how_they_were_read(visit, tmp_path):
+    (tmp_path / "clicks.csv").write_text("session,item,device\n1,a,mobile\n1,b7,mobile\n2,a,desktop\n")
+    flags = ["--where", "device=mobile", "--rewrite", "b[0-9] => b", "--html", tmp_path / "page.html"]
+    clickmine("mine", tmp_path / "clicks.csv", *flags)
+    page = visit((tmp_path / "page.html").as_uri() + "#tab=about")
+    assert page.inner_text("h1") == "Sessions with device=mobile"
+    assert "rewrite\tb[0-9] => b" in page.inner_text(".settings")
+
+
 @pytest.mark.parametrize(
     ("settings", "tab", "words"),
     [

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +14,7 @@ from clickmine.model.errors import ClickmineError, SettingsError
 from clickmine.model.goals import guess_goal
 from clickmine.model.mining_settings import MAX_WINDOW, MiningSettings
 from clickmine.model.sessions import NO_TIME, Sessions, crowding
+from clickmine.model.settings import Settings
 from clickmine.model.snapshot.snapshot import Snapshot
 from clickmine.pipeline.offline import sessions_of
 from clickmine.pipeline.period import Period
@@ -21,7 +22,7 @@ from clickmine.pipeline.sessions.too_long import short_enough
 from clickmine.pipeline.where import Where
 from clickmine.pipeline.windows import SearchBudget, Windows, never_seen
 from clickmine.report.gallery import Gallery
-from clickmine.report.page import MOST_KEYS, standalone
+from clickmine.report.page import MOST_KEYS, Origin, standalone
 
 if TYPE_CHECKING:
     from clickmine.explore.roster import Roster
@@ -76,6 +77,7 @@ class Run:
         self._finals: dict[str, Snapshot] = {}
         self._shown: set[str] = set()  # the keys whose final snapshots the gallery has
         self._inputs: list[Path] = []
+        self._reading: Sequence[Settings] = ()
         self.source_name = ""
         self.on_step: list[Callable[[Snapshot], None]] = []  # with none, no step is mined
 
@@ -93,7 +95,7 @@ class Run:
 
     def read(self, source: ClickFile, roster: Roster | None = None) -> None:
         """Raises ClickmineError if it has no sessions. The roster learns whose each session is."""
-        self.source_name, self._inputs = source.name, source.paths
+        self.source_name, self._inputs, self._reading = source.name, source.paths, (source.settings, source.options)
         source.sets_only, source.on_note = not self._settings.sequences and not self._settings.watch, self._tell
         source.on_batch = roster.note_rows if roster else None
         too_long = Counter[str]()
@@ -175,7 +177,8 @@ class Run:
             self.keep_for_report(self.snapshot(key))
             self._shown.add(key)
         notes = [*notes, *limit_warnings(map(self.snapshot, keys[:MOST_KEYS]))]
-        return standalone(self._gallery, keys, self.source_name, notes, miners=self.miners, in_python=in_python)
+        origin = Origin(self.source_name, notes, str(self._where), self._reading, in_python)
+        return standalone(self._gallery, keys, origin, self.miners)
 
     def write_report(self, path: Path, notes: Iterable[str], in_python: bool = False) -> None:
         refuse_to_overwrite(path, self._inputs)

@@ -9,14 +9,15 @@ from graphlib import TopologicalSorter
 from importlib.metadata import version
 from importlib.resources import files
 from string import Template
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
 from clickmine.miner import Miner
 from clickmine.model.sessions import DEFAULT_KEY
+from clickmine.model.settings import Settings
 from clickmine.report.gallery import Gallery
-from clickmine.report.page_data import MOST_ROWS
+from clickmine.report.page_data import MOST_ROWS, settings_data
 from clickmine.report.trends import MOST_EFFORT, Trends
 
 MOST_KEYS = 1000
@@ -53,17 +54,26 @@ def page_html(source: str, **report: Any) -> bytes:
     return Template((files(__package__) / "web" / "page.html").read_text("utf-8")).substitute(parts).encode()
 
 
+class Origin(NamedTuple):
+    """Where a report's figures came from."""
+
+    source: str = ""
+    notes: Sequence[str] = ()  # the lines that the terminal got; a warning starts with "warning: "
+    where: str = ""  # the condition that chose its sessions
+    reading: Sequence[Settings] = ()  # those that differ from their defaults are listed
+    in_python: bool = False  # whether advice names keywords, not flags
+
+
+def _encodable(text: str) -> str:
+    """A path or an argument need not be UTF-8."""
+    return text.encode(errors="replace").decode()
+
+
 def standalone(
-    gallery: Gallery,
-    keys: Sequence[str],
-    source: str = "",
-    notes: Sequence[str] = (),
-    miners: Mapping[str, Miner] | None = None,
-    in_python: bool = False,
+    gallery: Gallery, keys: Sequence[str], origin: Origin, miners: Mapping[str, Miner] | None = None
 ) -> bytes:
     """A report in one file, of the first `MOST_KEYS` of all the keys, so give the largest first.
 
-    `source` names what was mined. `notes` are the lines that the terminal got; a warning starts with "warning: ".
     `miners` have the windows of the keys' latest snapshots.
     """
     held = keys[:MOST_KEYS]
@@ -74,5 +84,13 @@ def standalone(
         for key in whole
     ]
     pages += [gallery.page(key, fewer_rows) for key in held[_WHOLE_KEYS:]]
-    notes = [note.encode(errors="replace").decode() for note in (source, *notes)]  # a path need not be UTF-8
-    return page_html(notes[0], notes=notes[1:], key_count=len(keys), pages=pages, in_python=in_python)
+    given = (settings_data(type(one), one.model_dump(exclude_defaults=True)) for one in origin.reading)
+    return page_html(
+        _encodable(origin.source),
+        notes=list(map(_encodable, origin.notes)),
+        where=_encodable(origin.where),
+        reading=[row for rows in given for row in rows],
+        in_python=origin.in_python,
+        key_count=len(keys),
+        pages=pages,
+    )

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import msgspec
+from pydantic import BaseModel
 
 from clickmine.analysis.changes import Changes
 from clickmine.analysis.findings.section import Findings
@@ -100,12 +101,9 @@ def _listed(snapshot: Snapshot) -> list[Section[Any]]:
     return sorted(sections, key=lambda section: order.get(section.name, len(order)))
 
 
-def _settings(snapshot: Snapshot) -> list[dict[str, Any]]:
-    fields = type(snapshot.settings).model_fields
-    return [
-        {"name": name, "value": value, "meaning": fields[name].description}
-        for name, value in msgspec.json.decode(snapshot.settings.as_json).items()
-    ]
+def settings_data(kind: type[BaseModel], values: dict[str, Any]) -> list[dict[str, Any]]:
+    fields = kind.model_fields
+    return [{"name": name, "value": value, "meaning": fields[name].description} for name, value in values.items()]
 
 
 def _add_trends(sections: list[Section[Any]], lists: list[dict[str, Any]], trends: Trends) -> None:
@@ -128,7 +126,7 @@ def page_data(snapshot: Snapshot, moments: Sequence[Moment], most_rows: int, tre
         "key": snapshot.key,
         "window": snapshot.window,
         "extent": snapshot.settings.window,
-        "settings": _settings(snapshot),
+        "settings": settings_data(type(snapshot.settings), msgspec.json.decode(snapshot.settings.as_json)),
         "moments": history.places(),
         "stretches": trends.places() if trends else [],
         "funnels": _funnels(snapshot),

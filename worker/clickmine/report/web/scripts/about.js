@@ -9,8 +9,8 @@ function settingValue(value) {
 }
 
 export function about(page) {
-  const settings = page.settings.map(({ name, value, meaning }) =>
-    el("tr", el("th", { scope: "row" }, el("code", name)), el("td", settingValue(value)), el("td.quiet", meaning)));
+  const settings = [...(report.reading ?? []), ...page.settings].map(({ name, value, meaning }) =>
+    el("tr", el("th", { scope: "row" }, el("code", name)), el("td", settingValue(name === "session_gap" ? `${value}s` : value)), el("td.quiet", meaning)));
   return el("div.about",
     el("section.card", el("h2", "Source"),
       facts(

@@ -44,7 +44,7 @@ function episodeLinks(funnel, place, page) {
   const ends = JSON.stringify(funnel.items.slice(Math.max(place - 1, 0), place + 1));
   const episodes = page.findings.rows.filter((row) => row.kind === "episode" && !row.absent.length && JSON.stringify(row.items) === ends);
   return episodes.slice(0, 2).map((row) => el("button.tag",
-    { key: row.id, class: row.ongoing ? "ongoing" : "past", onClick: () => go({ row: findingId(row) }) },
+    { key: row.id, class: `${row.ongoing ? "ongoing" : "past"} ${row.goals < 0 ? "loss" : ""}`, onClick: () => go({ row: findingId(row) }) },
     `${row.count < row.expected ? "Fell" : "Rose"}${row.ongoing ? "" : " for a time"}`,
     Object.values(row.segment).map((value) => [" for ", named(value)])));
 }

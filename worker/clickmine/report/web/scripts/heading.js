@@ -1,5 +1,5 @@
 // What the page says of itself: its source, its key and period, its warnings, and whether it is live.
-import { advice, el, named, note } from "./elements.js";
+import { advice, el, named, note, visible } from "./elements.js";
 import { feed, isLive, isTextSelected, report } from "./feed.js";
 import { count, counted, duration, moment, period } from "./format.js";
 import { keyName, keyPicker, keysLeftOut } from "./keys.js";
@@ -58,6 +58,7 @@ function freshness({ window, extent }) {
 
 export function heading(key, page) {
   const parts = page?.window ? [sessionsCovered(page), !isTimed(page) && periodCovered(page), ...freshness(page)] : [];
+  if (report.where && !keyName(key).endsWith(report.where)) parts.push(`only those with ${visible(report.where)}`);
   if (key === report.default_key && feed.keyCount > 1) parts.push(`commands call this key "${key}"`);
   return el("div.heading", el("h1", named(keyName(key))), el("p.coverage", parts.filter(Boolean).join(" · ")), note(keysLeftOut()));
 }

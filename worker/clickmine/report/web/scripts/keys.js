@@ -10,7 +10,7 @@ const search = { open: false, text: "", at: 0 };
 /** Sessions without a key get a default one, whose name would claim too much beside the others. */
 export function keyName(key) {
   if (key !== "" && key !== report.default_key) return key;
-  return feed.keyCount > 1 ? "(no key)" : "All sessions";
+  return feed.keyCount > 1 ? "(no key)" : report.where ? `Sessions with ${report.where}` : "All sessions";
 }
 
 /** A sentence, if the file doesn't hold every key. */
