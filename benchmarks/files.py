@@ -1,6 +1,7 @@
-"""`clickmine mine` on large files, beside DuckDB merely grouping their rows into ordered sessions."""
+"""`clickmine mine`: on large files, beside DuckDB merely grouping their rows into sessions; and at its first start."""
 
 import json
+import os
 import resource
 import subprocess
 import sys
@@ -53,16 +54,21 @@ def _write_files(data: Data, folder: Path) -> None:
     day_rows = f"FROM '{day}'" if day else _NESTED.format(flat=_GENERATED.format(rows=42_827))
     later = "event_timestamp + copy * 86400000000 AS event_timestamp, user_pseudo_id || copy AS user_pseudo_id"
     days = f"SELECT day.* REPLACE ({later}) FROM range({_COPIES}) AS copies(copy), ({day_rows}) AS day ORDER BY copy"
-    for rows, name in ((days, "nested.parquet"), (flat_rows, "flat.parquet"), (flat_rows, "flat.csv")):
+    files = {"nested.parquet": days, "flat.parquet": flat_rows, "flat.csv": flat_rows}
+    for name, rows in (files | {"small.parquet": f"{flat_rows} LIMIT 100000"}).items():
         duckdb.sql(f"COPY ({rows}) TO '{folder / name}'")
+
+
+def _cpu_of_children() -> float:
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
 
 def _ours(path: Path, flags: list[str]) -> tuple[float, int]:
     """The CPU seconds of the whole process, and its sessions."""
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    before = _cpu_of_children()
     command = [sys.executable, "-m", "clickmine", "mine", str(path), "--window", "all", "--json", *flags]
     snapshot = json.loads(subprocess.check_output(command, stderr=subprocess.DEVNULL))
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before, snapshot["window"]["sessions"]
+    return _cpu_of_children() - before, snapshot["window"]["sessions"]
 
 
 def _duckdb(clicks: str) -> float:
@@ -91,9 +97,27 @@ def _rows(folder: Path) -> Iterator[list[Any]]:
         yield [title, count, ours, theirs, 2 * theirs + 2]
 
 
+def _seconds(arguments: list[str], cache: Path) -> tuple[float, float]:
+    """On the clock, and of the CPU in all its processes."""
+    began, before = time.perf_counter(), _cpu_of_children()
+    command, env = [sys.executable, "-m", "clickmine", *arguments], os.environ | {"NUMBA_CACHE_DIR": str(cache)}
+    subprocess.run(command, env=env, capture_output=True, check=True)
+    return time.perf_counter() - began, _cpu_of_children() - before
+
+
+def _first_start(folder: Path) -> Iterator[list[Any]]:
+    mine = ["mine", str(folder / "small.parquet"), *_FLAT_FLAGS]
+    commands = {"`--help`": ["--help"], "a first `mine`, with nothing compiled": mine, "the next": mine}
+    turns = [[_seconds(one, folder / f"kernels-{turn}") for one in commands.values()] for turn in range(_TURNS)]
+    best = list(map(min, zip(*turns, strict=True)))
+    for title, (seconds, cpu) in zip(commands, best, strict=True):
+        yield [title, seconds, cpu, seconds / best[0][0]]
+
+
 def against_duckdb(data: Data, _: Path) -> None:
     duckdb.execute("SET enable_progress_bar = false")
     with tempfile.TemporaryDirectory() as folder:
         _write_files(data, Path(folder))
         title = "Files" if data.file("ga4-store.parquet") else "Files, generated"
         table(title, ["file", "rows", "clickmine, CPU s", "DuckDB, CPU s", "twice that, plus 2 s"], _rows(Path(folder)))
+        table("The first start", ["command", "seconds", "CPU s", "times `--help`"], _first_start(Path(folder)))

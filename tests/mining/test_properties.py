@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from clickmine import Miner
 from clickmine.ingest.shop import shop_sessions
+from clickmine.mining.itemsets import batch
 from clickmine.mining.itemsets.index import BitmapIndex
 from tests.mining.twin import assert_agrees
 
@@ -84,6 +85,22 @@ def test_itemsets_are_the_same_bytes_whether_or_not_items_have_bitmaps(chosen, s
     with mock.patch.object(BitmapIndex, "_most_bitmaps", lambda _: rng.choice([0, 0, 32])):
         tallied = Miner(**chosen).extend(sessions)
     assert [one.to_json() for one in tallied] == [one.to_json() for one in Miner(**chosen).extend(sessions)]
+
+
+@given(SETTINGS, st.sampled_from([3, 12, 30]), st.integers(0, 2**32))
+@settings(max_examples=60)
+def test_every_itemset_is_the_same_bytes_without_bitmaps_as_with_them(chosen, items, seed):
+    rng, chosen = random.Random(seed), chosen | {"window": 60, "step": 35, "max_patterns": None, "containing": None}
+    chosen |= {"sequences": False, "findings": False, "changes": False, "min_support": chosen["min_support"] / 5}
+    sessions = [
+        ["1"] * (seed % 2) + list(map(str, rng.choices(range(items), k=rng.randint(1, 20)))) for _ in range(105)
+    ]
+    with (
+        mock.patch.object(BitmapIndex, "_most_bitmaps", lambda _: 0),
+        mock.patch.object(batch, "_WORKSPACE", batch._Workspace()),
+    ):
+        projected = Miner(**chosen).extend(sessions)
+    assert [one.to_json() for one in projected] == [one.to_json() for one in Miner(**chosen).extend(sessions)]
 
 
 @given(SETTINGS, st.sampled_from([5, 6, None]), st.integers(0, 2**32))

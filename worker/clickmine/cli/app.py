@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+import time
 from importlib.metadata import version
 from typing import Annotated
 
@@ -10,10 +11,12 @@ import typer
 
 from clickmine.cli import demo, generate, inspect, mine, query, removal, replay, run, show, view
 from clickmine.cli.options import with_settings
-from clickmine.cli.terminal import tell
+from clickmine.cli.terminal import show_note, tell
 from clickmine.model.errors import ClickmineError, SettingsError
-from clickmine.native import jit
+from clickmine.native.compiling import ready_kernels, while_compiling
 from clickmine.telemetry.logs import log
+
+_SECONDS_BETWEEN_NOTES = 3
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 for _command in (
@@ -44,9 +47,21 @@ def _about(
         print(context.get_help())
 
 
-def _announce_compiling() -> None:
-    message = "Compiling the mining kernels. This takes about half a minute, and only the first time."
-    (log.info if log.handlers else tell)(message)
+class _CompilingNotes:
+    """A line when compiling begins, and one every few seconds while it goes on."""
+
+    def __init__(self) -> None:
+        self._last: float | None = None
+
+    def tick(self) -> None:
+        if self._last is None:
+            message = "Compiling the mining kernels, only this first time."
+        elif time.monotonic() - self._last > _SECONDS_BETWEEN_NOTES:
+            message = f"Still compiling; kernels ready: {len(ready_kernels)}."
+        else:
+            return
+        self._last = time.monotonic()
+        (log.info if log.handlers else show_note)(message)
 
 
 def _tune_collector() -> None:
@@ -56,7 +71,7 @@ def _tune_collector() -> None:
 
 
 def main() -> None:
-    jit.on_first_compile(_announce_compiling)
+    while_compiling(_CompilingNotes().tick)
     _tune_collector()
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:

@@ -17,6 +17,7 @@ from clickmine.ingest.files.settings import FileSettings
 from clickmine.ingest.settings import InputSettings
 from clickmine.model.mining_settings import MiningSettings
 from clickmine.pipeline.period import Period
+from clickmine.pipeline.warm_up import compile_sequences_aside
 from clickmine.pipeline.where import Where
 from clickmine.report.page import MOST_KEYS
 
@@ -53,7 +54,9 @@ def mine(
     told.clear()
     how.check_one_form(as_json, as_csv)
     question, chosen = questions.Question(compare, around, sessions, pattern), Where(where)
-    run = Run(mining | how.counting(pattern), Period(since, until), chosen, tell)
+    run = Run(given := mining | how.counting(pattern), Period(since, until), chosen, tell)
+    if given.get("sequences", True):
+        compile_sequences_aside()
     if as_json and pattern is None and not question:
         run.on_step.append(partial(how.print_snapshot, order=sort))
     if html and pattern is None:

@@ -23,10 +23,15 @@ _notes = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_w
 told = deque[str](maxlen=100)  # the latest lines, for a report to repeat
 
 
-def tell(message: str) -> None:
+def show_note(message: str) -> None:
     """One line on standard error."""
-    told.append(message)
     _notes.print(printable(message))
+
+
+def tell(message: str) -> None:
+    """A note that a report repeats."""
+    told.append(message)
+    show_note(message)
 
 
 def tell_skipped(skipped: Counter[str]) -> None:

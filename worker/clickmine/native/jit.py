@@ -13,10 +13,9 @@ from typing import Any, cast
 
 import numba
 import numpy as np
-from numba.core import event
 from numpy.typing import DTypeLike, NDArray
 
-from clickmine.native import devices
+from clickmine.native import compiling, devices
 
 Array = NDArray[Any]
 Record = Any  # one value of a `record` type; setting a field changes it in place
@@ -41,7 +40,10 @@ def _source_digest() -> str:
 def _cached[Function: Callable[..., Any]](function: Function, nogil: bool) -> Function:
     # Numba names the cache after the function, and checks only its own file for changes, not its callees'.
     function.__qualname__ += _source_digest()
-    return cast(Function, numba.njit(cache=True, nogil=nogil, **_OPTIONS)(function))
+    dispatcher = numba.njit(cache=True, nogil=nogil, **_OPTIONS)(function)
+    if not numba.config.DISABLE_JIT:
+        compiling.take_turns(dispatcher)
+    return cast(Function, dispatcher)
 
 
 def kernel[Function: Callable[..., Any]](function: Function) -> Function:
@@ -100,20 +102,3 @@ def with_room(array: Array, size: int) -> Array:
     grown = np.zeros(max(size, len(array) * 3 // 2), array.dtype)
     grown[: len(array)] = array
     return grown
-
-
-def on_first_compile(callback: Callable[[], None]) -> None:
-    """Call back when a kernel turns out not to be on disk."""
-
-    class Listener(event.Listener):  # type: ignore[misc]
-        called = False
-
-        def on_start(self, _: object) -> None:
-            if not self.called:
-                self.called = True
-                callback()
-
-        def on_end(self, _: object) -> None:
-            pass
-
-    event.register("numba:compile", Listener())

@@ -1,5 +1,12 @@
 """Loading or compiling every kernel before it is needed. As a program, it fills the cache of an image."""
 
+import atexit
+import os
+import subprocess
+import sys
+from contextlib import suppress
+from functools import cache
+from subprocess import DEVNULL
 from typing import Any
 
 import numpy as np
@@ -10,12 +17,13 @@ from clickmine.miner import Miner
 from clickmine.mining.behaviour import walks
 from clickmine.mining.behaviour.tallies import ROLE
 from clickmine.mining.counting import Counting
-from clickmine.mining.itemsets.index import MOST_BITMAPS
+from clickmine.mining.itemsets.batch import every_closed_itemset
 from clickmine.mining.itemsets.twins import Twins
 from clickmine.mining.sequences.tree import Tree
 from clickmine.model.columns import Ids, Texts
 from clickmine.model.mining_settings import MiningSettings
 from clickmine.model.sessions import STRAY, UNSETTLED, USER_LABEL, Clicks
+from clickmine.native.compiling import while_compiling
 from clickmine.pipeline.outbox import Outbox
 from clickmine.pipeline.route import Router
 from clickmine.pipeline.routing.announcer import Inputs
@@ -23,14 +31,37 @@ from clickmine.pipeline.routing.arrivals import EARLIEST
 from clickmine.pipeline.routing.records import Records
 from clickmine.pipeline.sessions.open_sessions import OpenSessions
 
-_NO_ANALYSIS: dict[str, Any] = {"findings": False, "changes": False}
+_NOTHING: dict[str, Any] = {"itemsets": False, "sequences": False, "findings": False, "changes": False}
 
 
 def warm_up(like: MiningSettings) -> None:
+    if like.sequences:
+        compile_sequences_aside()
     _warm_up_sessions()
-    _warm_up_mining(like)
+    _mine_a_little(watch=["a"] * bool(like.watch))
+    if like.itemsets:
+        _warm_up_itemsets(uncapped=like.max_patterns is None)
     if like.findings or like.changes:
         _warm_up_findings()
+    if like.sequences:
+        warm_up_sequences()
+
+
+@cache
+def compile_sequences_aside() -> None:
+    """Should anything need compiling, a second process takes the search for sequences, which is nearly half."""
+    if (os.process_cpu_count() or 1) > 1:
+        while_compiling(_start_compiling_sequences)
+
+
+@cache
+def _start_compiling_sequences() -> None:
+    # -P keeps the user's folder off its path. If it fails, this process compiles those kernels too.
+    command = [sys.executable, "-P", "-c", f"import {__spec__.name} as module; module.warm_up_sequences()"]
+    with suppress(OSError):
+        other = subprocess.Popen(command, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL)
+        atexit.register(other.wait)
+        atexit.register(other.kill)  # the last runs first
 
 
 def _warm_up_sessions() -> None:
@@ -45,19 +76,26 @@ def _warm_up_sessions() -> None:
     list(waiting.renumbered_clicks())
 
 
-def _warm_up_mining(like: MiningSettings) -> None:
-    wanted = {"itemsets": like.itemsets, "sequences": like.sequences, "watch": ["a"] * bool(like.watch)}
-    wanted |= _NO_ANALYSIS
-    small = MiningSettings.of(window=8, step=1, min_count=1, min_support=0.9, max_patterns=1, max_length=2, **wanted)
-    miner = Miner.with_settings("k", small)
+def _mine_a_little(**wanted: Any) -> Miner:
+    small = {"window": 8, "step": 1, "min_count": 1, "min_support": 0.9, "max_patterns": 1, "max_length": 2}
+    miner = Miner.with_settings("k", MiningSettings.of(**small | _NOTHING | wanted))
     # Too few items for a table of pairs, and then enough.
     for snapshot in miner.extend([["0", "1"]] * 3 + [list(map(str, range(40)))] * 8):
         snapshot.to_json()
+    return miner
+
+
+def warm_up_sequences() -> None:
+    _mine_a_little(sequences=True)
     Tree.with_room().regrown(0)
-    if like.itemsets:
-        Twins.of(Counting(small, miner.window, miner.watch).count(b"").query, miner.window)
-        too_many_for_bitmaps = list(map(str, range(MOST_BITMAPS + 1)))
-        Miner(sequences=False, window=1, min_count=1, **_NO_ANALYSIS).extend([too_many_for_bitmaps])
+
+
+def _warm_up_itemsets(*, uncapped: bool) -> None:
+    miner = _mine_a_little(itemsets=True)
+    counts = Counting(miner.settings, miner.window, miner.watch).count(b"")
+    Twins.of(counts.query, miner.window)
+    if uncapped:
+        every_closed_itemset(counts.query, miner.window, counts.weights)
 
 
 def _warm_up_findings() -> None:
@@ -70,4 +108,4 @@ def _warm_up_findings() -> None:
 
 
 if __name__ == "__main__":
-    warm_up(MiningSettings.of(watch=["a"]))
+    warm_up(MiningSettings.of(watch=["a"], max_patterns=None))

@@ -2,12 +2,13 @@
 
 import numpy as np
 
+from clickmine.mining.itemsets.batch import every_closed_itemset
 from clickmine.mining.itemsets.index import BitmapIndex
 from clickmine.mining.itemsets.lcm import enumerate_closed
 from clickmine.mining.itemsets.postings import NO_POSTINGS, Postings
 from clickmine.mining.itemsets.state import EXTENSION, ROOT_EXTENSION, Context, Extensions, ExtensionsFull, Workspace
 from clickmine.mining.search.effort import Effort
-from clickmine.mining.search.query import UNLIMITED, Query
+from clickmine.mining.search.query import ANY_ITEM, UNLIMITED, Query
 from clickmine.mining.search.results import Found, SearchFull
 from clickmine.mining.slide import Slide
 from clickmine.mining.window import Window
@@ -41,6 +42,8 @@ class Enumerator:
         covered = index.cover(query)
         if index.restarts != restarts:  # the bits of the sessions that left are gone
             self._old[ROOT_EXTENSION].first = self._old[ROOT_EXTENSION].end = 0
+        if not covered and query.max_patterns == UNLIMITED and query.containing == ANY_ITEM:
+            return every_closed_itemset(query, self._window, self._weights)
         postings = NO_POSTINGS if covered else Postings.of(query, index.held, index.bitmaps.weights)
         found = self._enumerate(query, effort, slide, postings, twin_counts)
         if covered and not effort.afresh:

@@ -60,18 +60,21 @@ class Results(NamedTuple):
         return Found(rows, self.steps[: self.used["steps"]].copy(), outcome)
 
 
-def by_falling_score(rows: Array) -> Array:
-    """A stable order. NumPy sorts plain integers far faster, so each score's leading bits go first, with its row.
+def falling_order(scores: Array) -> Array:
+    """A stable one. NumPy sorts plain integers far faster, so each score's leading bits go first, with its index.
 
     With `argsort` alone, the benchmark on t10i4d100k takes 1.12 times as long.
     """
-    scores = rows["score"]
     if len(scores) < _FEW:
-        return rows.take((-scores).argsort(kind="stable"))
-    row_bits = len(scores).bit_length()
-    dropped = max(0, int(scores.max()).bit_length() + row_bits - 62)
-    order = np.sort(-(scores >> dropped) << row_bits | np.arange(len(scores))) & (1 << row_bits) - 1
-    return rows.take(order[(-scores[order]).argsort(kind="stable")] if dropped else order)
+        return (-scores).argsort(kind="stable")
+    index_bits = len(scores).bit_length()
+    dropped = max(0, int(scores.max()).bit_length() + index_bits - 62)
+    order = np.sort(-(scores >> dropped) << index_bits | np.arange(len(scores))) & (1 << index_bits) - 1
+    return order[(-scores[order]).argsort(kind="stable")] if dropped else order
+
+
+def by_falling_score(rows: Array) -> Array:
+    return rows.take(falling_order(rows["score"]))
 
 
 @device

@@ -20,7 +20,7 @@ from clickmine.mining.sequences.growth import grow_sequences
 from clickmine.mining.sequences.rules import INFORMATIVE, NSP_DS, POSITIVE, Rules
 from clickmine.mining.sequences.state import WORKSPACE, Context
 from clickmine.mining.sequences.tally import TallyFull
-from clickmine.mining.sequences.tree import Tree, TreeFull
+from clickmine.mining.sequences.tree import ROOT, Tree, TreeFull
 from clickmine.mining.sequences.update import update
 from clickmine.mining.slide import Slide
 from clickmine.mining.window import Span, Window
@@ -67,6 +67,8 @@ class SequenceSearch:
     def _update_tree(self) -> bool:
         """Fails if the tree isn't worth it, as when crawlers enter that would pass through all of it."""
         tree, more = self._tree, times_the_defaults(self._window.span.sessions, self._settings.max_patterns)
+        if not tree.nodes["kinds"][ROOT]:  # nothing is counted yet, so a single snapshot never compiles `update`
+            return True
         if tree.sizes["extensions"] > _UPDATE_EXTENSIONS * more:
             return False
         most_reads = _UPDATE_READS * more

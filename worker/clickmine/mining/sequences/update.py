@@ -100,8 +100,6 @@ def update(
 
     On TallyFull the tree and the tally are spoilt.
     """
-    if not tree.nodes[ROOT].kinds:
-        return True
     tally.progress.work = 0
     visits[0].node, visits[0].head = ROOT, _changed_sessions(distinct, tally)
     visits[0].used, waiting = tally.progress.projections, 1
