@@ -7,9 +7,13 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --co
 demo: .venv/installed
 	@$(BIN)/clickmine demo
 
+# Every index in a kernel is checked. The test of the image compiles them as users get them.
+test: export NUMBA_BOUNDSCHECK = 1
+test: export NUMBA_CACHE_DIR = $(CURDIR)/.cache/checked-kernels
+test: export PYTHONDONTWRITEBYTECODE =
 test: .venv/installed-dev
 	$(BIN)/python -m clickmine.pipeline.warm_up
-	$(BIN)/pytest -n 3 $(ARGS)
+	$(BIN)/python -m tests.broker $(BIN)/pytest -n 4 --dist worksteal $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -3,7 +3,20 @@
 import argparse
 from pathlib import Path
 
-from benchmarks import files, findings, formats, hostile, nsp_ds, snapshots, state, tdmcs, worker, workers
+from benchmarks import (
+    files,
+    findings,
+    formats,
+    hostile,
+    nsp_ds,
+    quiet_keys,
+    restores,
+    snapshots,
+    state,
+    tdmcs,
+    worker,
+    workers,
+)
 from benchmarks.data import Data
 from benchmarks.report import machine
 from clickmine.model.mining_settings import MiningSettings
@@ -19,6 +32,8 @@ PARTS = {
     "formats": formats.through_the_worker,
     "files": files.against_duckdb,
     "state": state.memory_and_restore,
+    "restores": restores.peaks,
+    "quiet": quiet_keys.on_the_wire,
     "tdmcs": tdmcs.experiments,
     "nsp-ds": nsp_ds.experiments,
 }

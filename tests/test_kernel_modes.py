@@ -1,9 +1,13 @@
-"""Tests that run again with the kernels built another way. Each way has a canary, which shows that it is in force."""
+"""The other ways to build the kernels. Each has a canary, which shows that it is in force."""
 
 import os
 import subprocess
 import sys
 from pathlib import Path
+
+import pytest
+
+from tests import canaries
 
 ROOT = Path(__file__).parents[1]
 
@@ -14,10 +18,9 @@ def run_again(variables, *tests):
     assert done.returncode == 0, done.stdout[-4000:]
 
 
-def test_no_kernel_reads_outside_an_array():
-    checked = {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(ROOT / ".cache" / "checked-kernels")}
-    canary = "tests/canaries.py::test_an_index_past_the_end_raises"
-    run_again(checked, canary, "tests/native", "tests/mining", "tests/analysis", "tests/pipeline")
+@pytest.mark.skipif("NUMBA_BOUNDSCHECK" not in os.environ, reason="only `make test` checks every index")
+def test_no_kernel_can_read_outside_an_array_in_this_run():
+    canaries.test_an_index_past_the_end_raises()
 
 
 def test_the_kernels_run_as_plain_python():

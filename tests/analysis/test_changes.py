@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from clickmine import Miner
-from clickmine.ingest.shop import Shop, shop_sessions
+from clickmine.ingest.shop import Shop, StoriedShop, shop_sessions
+from tests.analysis.recount import recounted
 from tests.mining.twin import contains, steps_of
 
 
@@ -95,3 +96,30 @@ def test_a_wobble_is_no_episode_however_large_the_window():
     rng = random.Random(0)
     sessions = [["a", "buy"] if rng.random() < 0.5 + 0.04 * (number > 150_000) else ["a"] for number in range(200_000)]
     assert not episodes(Miner(window=200_000, step=200_000, goals=["buy"]).extend(sessions)[0])
+
+
+def test_the_short_sessions_that_end_first_in_a_new_app_are_no_episode():
+    shop = StoriedShop(0, stories=False)
+    sessions = [shop.visit().items for _ in range(24_000)]
+    ended = sorted((1_714_521_600_000 + number + 100 * len(one), one) for number, one in enumerate(sessions))[:16_000]
+    times, sessions = zip(*ended, strict=True)
+    miner = Miner(window=6000, step=1000, goals=["paid"], itemsets=False, sequences=False)
+    assert not any(map(episodes, miner.extend(sessions, times)))
+
+
+@given(st.integers(0, 2**32))
+@settings(max_examples=25)
+def test_an_episodes_counts_are_exact_whatever_comes_and_goes(seed):
+    rng, window = random.Random(seed), []
+    for _ in range(5):
+        sides, lost = rng.choice(["xy", "xy", "x", "y"]), rng.choice(["", "", "a", "b"])
+        depths = {side: rng.choices([0, 1, 1, 5], k=3) for side in sides}
+        for side in rng.choices(sides, k=rng.choice([40, 300])):
+            (depth,) = rng.choices(range(4), [1, *depths[side]])
+            window.append((["home", *"abc"[:depth].replace(lost, "")], {"side": side}))
+    sessions, segments = zip(*window, strict=True)
+    miner = Miner(window=200, step=50, goals=["c"], watch=["a !c"], itemsets=False, sequences=False)
+    for snapshot in miner.extend(sessions, segments=segments):
+        first = snapshot.total - snapshot.window.sessions
+        for row in episodes(snapshot):
+            assert (row["count"], row["base_count"]) == recounted(row, window[first:], first + 1, ()) != (0, 0)

@@ -2,8 +2,8 @@ from contextlib import ExitStack
 
 import pytest
 
-from tests.broker.app import App
 from tests.broker.broker import broker
+from tests.broker.forked import ForkingApp
 from tests.broker.jars import Unavailable, jars
 from tests.needs import lacking
 
@@ -29,4 +29,4 @@ def kafka_jars():
 @pytest.fixture
 def new_app(bootstrap):
     with ExitStack() as stack:
-        yield lambda **settings: stack.enter_context(App(bootstrap, **settings))
+        yield lambda **settings: stack.enter_context(ForkingApp(bootstrap, **settings))

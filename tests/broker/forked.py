@@ -1,50 +1,21 @@
-"""Faulty workers that start at once, as forks of a process that has loaded the kernels."""
+"""Workers that start at once."""
 
-import multiprocessing
 import os
-import signal
-import sys
-from contextlib import suppress
 
-from tests.broker import faulty
-from tests.broker.app import WorkerProcess
-
-_FORKS = multiprocessing.get_context("forkserver")
-_FORKS.set_forkserver_preload(["tests.broker.preloaded"])
-
-
-def _run(arguments, env, log):
-    for stream in (1, 2):
-        os.dup2(os.open(log, os.O_WRONLY | os.O_APPEND), stream)
-    os.environ.update(env)
-    sys.argv = ["clickmine", *arguments]
-    faulty.run()
-
-
-class _Fork:
-    """As much of a Popen as a WorkerProcess uses."""
-
-    def __init__(self, *arguments):
-        self._process = _FORKS.Process(target=_run, args=arguments, daemon=True)
-        self._process.start()
-        self.pid = self._process.pid
-
-    def poll(self):
-        return self._process.exitcode
-
-    def wait(self, seconds=None):
-        self._process.join(seconds)
-        return self.poll()
-
-    def send_signal(self, number):
-        if self.poll() is None:
-            with suppress(ProcessLookupError):
-                os.kill(self.pid, number)
-
-    def kill(self):
-        self.send_signal(signal.SIGKILL)
+from tests.broker.app import App, WorkerProcess
+from tests.forks import Fork
 
 
 class ForkedWorker(WorkerProcess):
-    def _spawn(self, command, env):
-        return _Fork(command, env, self._output.name)
+    def _spawn(self, command, env, module="tests.broker.faulty"):
+        return Fork(module, command, env, (os.devnull, self._output.name, self._output.name))
+
+
+class ForkingApp(App):
+    """A worker that is given an environment or a program of its own still starts from nothing."""
+
+    def start(self, *how, **settings):
+        if how or "env" in settings:
+            return super().start(*how, **settings)
+        self.workers.append(ForkedWorker(self.arguments(**settings), env={}, module="clickmine"))
+        return self.workers[-1]

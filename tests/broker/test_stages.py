@@ -35,10 +35,10 @@ def start(stage, committed):
 
 def test_a_paused_partition_resumes_after_the_worker_has_given_up_another(new_app, monkeypatch):
     """The allowance of each partition that stays then grows past what the paused one has read."""
-    monkeypatch.setattr(pacing, "_RECORDS_AHEAD", 900)
+    monkeypatch.setattr(pacing, "_RECORDS_AHEAD", 3300)
     app, plan = new_app(), Plan()
     leader, laggard, given_up = sources = [(app.input, partition) for partition in range(3)]
-    app.send([CLICK] * 400, partition=0, timestamp=LATE)
+    app.send([CLICK] * 1400, partition=0, timestamp=LATE)  # enough to confirm its clock's jump
     app.send([CLICK], partition=1, timestamp=EARLY)
     app.send([CLICK], partition=2, timestamp=LATE)
     cluster, names = Cluster(ClusterSettings.of(bootstrap=app.bootstrap)), AppSettings.of(app_id=app.id)
@@ -54,13 +54,14 @@ def test_a_paused_partition_resumes_after_the_worker_has_given_up_another(new_ap
 
     with closing(stage.reader), app.consumer(names.group("route")) as group:
         start(stage, {source: TopicPartition(*source, 0) for source in sources})
-        work_until({leader: 400, laggard: 1, given_up: 1})
+        work_until({leader: 1400, laggard: 1, given_up: 1})
+        stage.work(time.monotonic() + 0.1, Outbox())  # a pause follows the read that calls for it
         assert leader not in stage.reader.fetching
         group.commit(offsets=stage.seal(Outbox()), asynchronous=False)
         stage.drop({given_up})
         for partition in (0, 1):
             app.send([CLICK], partition=partition, timestamp=LATE)
-        work_until({leader: 401, laggard: 2})
+        work_until({leader: 1401, laggard: 2})
 
 
 def test_a_member_whose_join_never_ends_starts_over(new_app, monkeypatch):

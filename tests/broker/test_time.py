@@ -46,7 +46,7 @@ def test_a_quiet_key_drains_and_then_leaves_both_topics(new_app):
     times = [began, began + 1500, began + 5000]
     for number, (items, stamp) in enumerate(zip(sessions, times, strict=True)):
         app.send(({"session": f"s{number}", "item": item} for item in items), "leaver", timestamp=stamp)
-    app.start()
+    worker = app.start()
 
     def has_left():
         app.check_workers()
@@ -57,6 +57,7 @@ def test_a_quiet_key_drains_and_then_leaves_both_topics(new_app):
         return published["leaver"][-1:] == [None] and published["stayer"] and is_clean
 
     eventually(has_left)
+    worker.stop()  # or the stayer would expire too
     *snapshots, _ = app.snapshots()["leaver"]
     named = [(one["window"]["until_ts"], one["window"]["total"]) for one in snapshots]
     assert named == time_twin.steps(times, 4000, 2000, began + 60_000)

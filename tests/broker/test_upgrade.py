@@ -26,7 +26,8 @@ def old(tmp_path_factory):
     if archive.returncode:
         lacking(f"this checkout lacks the commit {FIRST_RELEASE}")
     subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
-    return os.environ | {"PYTHONPATH": str(folder / "worker"), "NUMBA_OPT": "0", "NUMBA_CACHE_DIR": str(folder)}
+    kernels = {"NUMBA_OPT": "0", "NUMBA_BOUNDSCHECK": "0", "NUMBA_CACHE_DIR": str(folder)}
+    return os.environ | {"PYTHONPATH": str(folder / "worker")} | kernels
 
 
 def formats_in(app, role):
@@ -56,7 +57,7 @@ def test_windows_and_open_sessions_are_whole_after_an_upgrade(new_app, old):
     for key in KEYS:
         send(key, 100, 120, slice(1))
     worker = app.start(env=old)
-    app.await_totals(dict.fromkeys(KEYS, 80))
+    app.await_totals(dict.fromkeys(KEYS, 80), 300)
     eventually(lambda: worker.metric("open_sessions") == 40, "the open sessions")
     worker.stop()
     assert formats_in(app, "state") == {1}
@@ -93,7 +94,7 @@ def test_a_rolling_upgrade_loses_and_doubles_nothing(new_app, old):
 
     first, second = app.start(env=old), app.start(env=old)
     send(0, 50)
-    app.await_totals(dict.fromkeys(KEYS, 40))
+    app.await_totals(dict.fromkeys(KEYS, 40), 300)
     second.expected_to_run = False
     send(50, 90)
     first.kill()

@@ -69,7 +69,7 @@ def test_times(spelt):
         ({"items": "a b"}, "bad_value", "not a list"),
         ({"items": ["a", None]}, "bad_value", "empty"),
         ({"items": ["a"] * 100_001}, "too_large", "100,000"),
-        (b'{"x":' + b"[" * 100_000, "too_large", "nested"),
+        (b'{"x":' + b"[" * 900_000, "too_large", "nested"),
         (b"[1]", "undecodable", "object"),
         (b"", "undecodable", "truncated"),
         (b"\0\0\0\0\7abc", "undecodable", "--schema-registry"),

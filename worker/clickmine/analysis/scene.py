@@ -6,7 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from clickmine.mining.behaviour.behaviour import commonest
-from clickmine.mining.behaviour.groups import Group, group_at, group_between, group_of, overlaps, places_of, word_count
+from clickmine.mining.behaviour.groups import (
+    Group,
+    flagged,
+    group_at,
+    group_between,
+    group_of,
+    overlaps,
+    places_of,
+    word_count,
+)
 from clickmine.mining.counts import Counts
 from clickmine.mining.segment_column import NO_VALUE
 from clickmine.model.sessions import NO_TIME
@@ -124,4 +133,9 @@ class Scene:
         if segment is None:
             return self.everyone
         listed = self.segments.listed
-        return group_of(self.segments.bitmaps[listed.index(segment)]) if segment in listed else 0
+        if segment in listed:
+            return group_of(self.segments.bitmaps[listed.index(segment)])
+        column, (first, end) = self.window.segments.get(segment.name), self.span.counted_from(self.window.base)
+        if column is None or column.is_crowded(first, end) or segment.value not in column.values:
+            return 0
+        return flagged(column.codes[first:end] == column.values[segment.value])

@@ -52,8 +52,13 @@ class Study:
             return None
         return Episodes(self.scene, self.routes, self._remembered)
 
-    @cached_property
+    @property
     def episodes(self) -> list[tuple[Episode, Lead]]:
+        """One on which no session of a quiet window bears is only remembered."""
+        return [(episode, lead) for episode, lead in self._kept if lead.tested.trials]
+
+    @cached_property
+    def _kept(self) -> list[tuple[Episode, Lead]]:
         found = self._episodes.listed if self._settings.changes and self._episodes else []
         leads = ((episode, lead_of_episode(self.scene, episode)) for episode in found)
         ranked = sorted(leads, key=lambda pair: (pair[0].end < self.scene.span.end, -pair[1].weight))
@@ -67,7 +72,7 @@ class Study:
         return [(episode, lead_of_episode(self.scene, episode)) for episode in found]
 
     def history(self) -> bytes:
-        episodes = [episode for episode, _ in self.episodes]
+        episodes = [episode for episode, _ in self._kept]
         return history.history_of(self.scene, episodes, self._remembered) if episodes else b""
 
     def leads(self) -> list[Lead]:

@@ -63,7 +63,8 @@ def _by_text(miner: Miner, text: str, on_note: OnNote) -> Cohort:
             start = np.datetime64(text)
         except ValueError:
             raise SettingsError(f"--compare: {text!r} is no day or month") from None
-        return _by_period(miner, start.astype("datetime64[D]"), (start + 1).astype("datetime64[D]"), text)
+        end = start + np.timedelta64(1, "D" if text.count("-") == 2 else "M")
+        return _by_period(miner, start.astype("datetime64[D]"), end.astype("datetime64[D]"), text)
     if (ends := _INTERVAL.fullmatch(text)) and any(ends.groups()):
         return _by_period(miner, ends[1] or ends[3], ends[2] or ends[4])
     return _by_pattern(miner, text, on_note)

@@ -32,7 +32,7 @@ from clickmine.pipeline.windows import SearchBudget
 from clickmine.telemetry import metrics
 from clickmine.telemetry.logs import log, warn_rarely
 
-_BATCH, _RESTORE_BATCH = 4, 200  # a shuffle record may hold 30,000 clicks
+_BATCH, _RESTORE_BATCH = 4, 16  # a shuffle record may hold 30,000 clicks, and a state record 512 KiB
 _BATCH_BYTES = 2 << 20
 _SETTLING_SECONDS = 2
 _CLICKS = metrics.CLICKS.labels("mine")

@@ -138,7 +138,7 @@ class Reader:
                 return
             before = dict(self.positions)
             yield from (
-                one for one in self.read(200, 0.02).messages if one.offset() < ends[one.topic(), one.partition()]
+                one for one in self.read(16, 0.02).messages if one.offset() < ends[one.topic(), one.partition()]
             )
             if self.positions != before:
                 moved = time.monotonic()

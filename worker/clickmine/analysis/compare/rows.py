@@ -6,6 +6,7 @@ from clickmine.analysis.compare.differences import Cohort, Found
 from clickmine.analysis.compare.traits import Kind, Trait
 from clickmine.analysis.findings import words
 from clickmine.model.snapshot.sentences import rough_percent
+from clickmine.model.text import short_name
 
 _WORTH_A_WORD = 0.05  # of the expectation: what length explains
 
@@ -26,7 +27,7 @@ class Difference(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def _deed(trait: Trait) -> str:
-    first, last = words.name(trait.names[0]), words.name(trait.names[-1])
+    first, last = short_name(trait.names[0]), short_name(trait.names[-1])
     return {
         "step": f"go from {first} to {last}" if len(trait.names) > 1 else f"reach {last}",
         "item": f"have {last}",

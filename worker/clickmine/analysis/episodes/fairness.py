@@ -9,10 +9,12 @@ from clickmine.analysis.scene import Scene
 from clickmine.analysis.surprise import STILL_THERE, contrast
 from clickmine.mining.behaviour.depths import MIDDLES
 from clickmine.mining.behaviour.groups import Group, words_of
+from clickmine.mining.window import Span
 
 _LEAST_CHUNKS = 8
 _MEDIAN_OF_NOISE, _DOUBT = 0.6745, 1.75  # of |z|; and 1.5 standard errors of that estimate, times the root of the count
 _LEAST_OUTSIDE = 10
+_FIRST_MINUTES, _SHORTER = 30, 0.8
 
 
 def by_length(scene: Scene, item: str, base: Group, run: Group, sides: Sides) -> Sides:
@@ -45,17 +47,32 @@ def restlessness(scene: Scene, hits: Group, outside: Group, run: Group, with_bur
     return max(1, max(typical, bursts) / (1 + _DOUBT / math.sqrt(len(swings))))
 
 
+def is_the_start(scene: Scene, change: int) -> bool:
+    """Whether a change is just the end of a key's first minutes, in which only short sessions have had time to end."""
+    (first, end), times = scene.span, scene.times
+    if first >= scene.size or times is None or times[change] - times[0] > _FIRST_MINUTES * 60e6:
+        return False
+    early, late = (
+        scene.window.click_count(one) / one.sessions for one in (Span(first, first + change), Span(first + change, end))
+    )
+    return early < _SHORTER * late
+
+
 def is_for_others_too(scene: Scene, probe: Probe, run: Group, sides: Sides) -> bool:
     others = Sides.of(probe.hits(scene), probe._replace(segment=None).base(scene) & ~probe.base(scene), run)
     own, theirs = ((one.rate - one.usual) / max(one.rate, one.usual, 1e-9) for one in (sides, others))
     return others.trials < _LEAST_OUTSIDE or (theirs / own > 0.5 and abs(contrast(*others)) >= 2)
 
 
+def _is_mostly_gone(excess: float, whole: Sides) -> bool:
+    return not whole.excess or excess / whole.excess < 0.5
+
+
 def is_all_within(scene: Scene, narrow: Episode, wide: Episode) -> bool:
     """Of two episodes of one target."""
     hits, base, run = wide.probe.hits(scene), wide.probe.base(scene), wide.run(scene)
     rest = Sides.of(hits, base & ~(narrow.run(scene) & scene.within(narrow.probe.segment)), run)
-    return rest.excess / Sides.of(hits, base, run).excess < 0.5 or abs(contrast(*rest)) < STILL_THERE
+    return _is_mostly_gone(rest.excess, Sides.of(hits, base, run)) or abs(contrast(*rest)) < STILL_THERE
 
 
 def explains(scene: Scene, known: Episode, episode: Episode) -> bool:
@@ -70,4 +87,4 @@ def explains(scene: Scene, known: Episode, episode: Episode) -> bool:
             excess += side.excess
         elif side.rate <= 2 * other.rate:  # otherwise it came with the known one
             excess += side.count - side.trials * whole.usual
-    return not whole.excess or excess / whole.excess < 0.5
+    return _is_mostly_gone(excess, whole)

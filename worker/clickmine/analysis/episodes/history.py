@@ -11,6 +11,7 @@ from clickmine.mining.behaviour.groups import places_of
 from clickmine.model.pattern import Step
 
 _WINDOWS_UNTIL_USUAL = 5
+_QUIET_WINDOW = 500  # in a larger one, an episode that no session bears on is over
 _EVIDENCE = 3.5  # a log likelihood ratio: that it is there at all, or has ended
 
 
@@ -38,17 +39,18 @@ def _is_old(scene: Scene, episode: Episode) -> bool:
 
 
 def history_of(scene: Scene, episodes: list[Episode], known: list[Episode]) -> bytes:
-    """If less than half a window came before one, it is doubtful what is usual. Then only a funnel's is kept."""
+    """If less than half a window came before one, it is doubtful what is usual. Then only a funnel's fall is kept."""
     stored = [
         _Stored(list(one.probe.target), one.probe.source, one.probe.segment, *(getattr(one, name) for name in _FIGURES))
         for one in episodes
-        if one in known or not one.is_plain or not _is_old(scene, one)
+        if one in known or not _is_old(scene, one) or (not one.is_plain and one.rate < one.usual)
     ]
     return msgspec.msgpack.encode(stored) if stored else b""
 
 
 def remembered(scene: Scene, history: bytes) -> list[Episode]:
     """Those that began in the window's older half or before it, with their ends as they are now."""
+    history = history if scene.span.first else b""  # a window that holds the whole past knows better
     episodes: list[Episode] = []
     for stored in msgspec.msgpack.decode(history, type=list[_Stored]) if history else ():
         probe = Probe(
@@ -73,7 +75,7 @@ def _followed(scene: Scene, episode: Episode) -> Episode | None:
     base = episode.probe.base(scene) & episode.run(scene)
     places, hits = places_of(base), places_of(base & episode.probe.hits(scene))
     if not len(places):
-        return episode if episode.first < scene.span.first else None
+        return episode if episode.first < scene.span.first and scene.size < _QUIET_WINDOW else None
     least = max(episode.rate, episode.usual) / 50
     rate, usual = (min(max(one, least), 0.999) for one in (episode.rate, episode.usual))
     evidence = np.full(len(places), math.log((1 - rate) / (1 - usual)))

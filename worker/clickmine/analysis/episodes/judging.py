@@ -109,6 +109,8 @@ class Episodes:
         matters = family.matters((end - first) / scene.size, end == scene.size, sides.rate, sides.usual)
         if not matters or (surprise := abs(contrast(*sides))) < least:
             return None
+        if fairness.is_the_start(scene, first or end):
+            return None
         if (surprise := surprise / fairness.restlessness(scene, hits, base & ~run, run, family.order == ITEM)) < least:
             return None
         fair = fairness.by_length(scene, probe.item, base, run, sides) if probe.item and not probe.source else sides

@@ -14,6 +14,7 @@ from clickmine.mining.behaviour.depths import CLASSES
 from clickmine.mining.behaviour.groups import Group
 from clickmine.model.pattern import present
 from clickmine.model.snapshot.sentences import rough_percent
+from clickmine.model.text import short_name
 from clickmine.native.jit import Array
 
 _FACTOR, _GROUP_FACTOR = 1.3, 1.1
@@ -75,7 +76,7 @@ class Bundles:
         rare, common = sorted(items, key=lambda item: scene.reach[scene.index[item]])
         expected = float(self._sessions @ (self._shares[scene.index[rare]] * self._shares[scene.index[common]]))
         base, hits = scene.having(rare), scene.having(rare) & scene.having(common)
-        return _Bundle(base, hits, expected, f"with {words.name(rare)} also had {words.name(common)}")
+        return _Bundle(base, hits, expected, f"with {short_name(rare)} also had {short_name(common)}")
 
     def _of_several(self, items: list[str]) -> _Bundle:
         scene, some, several = self._ground.scene, 0, 0

@@ -20,6 +20,7 @@ from clickmine.mining.behaviour import walks
 from clickmine.mining.behaviour.depths import CLASSES
 from clickmine.mining.behaviour.groups import Group
 from clickmine.model.pattern import present
+from clickmine.model.text import short_name
 from clickmine.native.jit import Array
 
 _FACTOR, _PAIR_FACTOR = 1.17, 1.25
@@ -52,7 +53,8 @@ class Drivers:
     def _others_rate(self, clicks: Array, goals: Array) -> tuple[Array, Array]:
         """And how many clicks it rests on."""
         others = np.maximum(self._pool.sum(axis=0)[:, None] - clicks, 0) + _PRIOR
-        return (np.maximum(self._pool[1][:, None] - goals, 0) + _PRIOR * self._any_rate) / others, others
+        converting = np.maximum(self._pool[1][:, None] - goals, 0) + _PRIOR * self._any_rate
+        return np.minimum(converting / others, 1), others
 
     def _figures(self, clicks: Array, pooled_clicks: Array, pooled_goals: Array) -> list[Array]:
         """For columns of clicks by stratum: each comparison's expectation and variance. `pooled` leave the pool."""
@@ -169,7 +171,7 @@ class Drivers:
         hits = self._scene.numbered(self._walked(driver.items, converting)[0])
         text = (
             f"Sessions with {'both ' * (len(driver.items) - 1)}{words.listed(driver.items)} go on to "
-            f"{words.name(self._goal)} {'more' if tested.ratio > 1 else 'less'} often than others that are as far "
+            f"{short_name(self._goal)} {'more' if tested.ratio > 1 else 'less'} often than others that are as far "
             f"along: {tested.count:,} of {tested.trials:,} did, where {words.about(tested.expected)} would."
         )
         text += self._as_a_landing(driver, hits)

@@ -8,6 +8,7 @@ from clickmine.analysis.surprise import Tested
 from clickmine.model.pattern import present
 from clickmine.model.pattern_syntax import spell
 from clickmine.model.snapshot.sentences import rough_percent
+from clickmine.model.text import short_name
 
 
 def _period(scene: Scene, episode: Episode) -> Period:
@@ -18,24 +19,24 @@ def _period(scene: Scene, episode: Episode) -> Period:
 def _usually(episode: Episode, tested: Tested) -> str:
     text = f"{words.about(tested.expected).capitalize()} usually do"
     text += f" ({rough_percent(episode.usual)})" * (tested.expected >= 0.5)
-    goals = round((tested.count - tested.expected) * episode.worth)
+    goals = round(round((tested.count - tested.expected) * episode.worth, 1))  # as tables round the row's figure
     if episode.bypassed:
         still = "at other times sessions" if episode.rate > episode.usual else "sessions still"
-        return f"{text}; {still} reached {words.name(episode.bypassed)} without it, so check its tracking."
+        return f"{text}; {still} reached {short_name(episode.bypassed)} without it, so check its tracking."
     if episode.goal and episode.goal != episode.probe.item and goals:
-        return f"{text}, so about {abs(goals):,} {'more' if goals > 0 else 'fewer'} reached {words.name(episode.goal)}."
+        return f"{text}, so about {abs(goals):,} {'more' if goals > 0 else 'fewer'} reached {short_name(episode.goal)}."
     return f"{text}."
 
 
 def _text(scene: Scene, episode: Episode, period: Period, tested: Tested) -> str:
     probe, when, rose = episode.probe, words.when(period), episode.rate > episode.usual
-    target, which = words.name(probe.item or spell(probe.target)), words.sessions(probe.segment)
+    target, which = short_name(probe.item or spell(probe.target)), words.sessions(probe.segment)
     counted = f"{tested.count:,} of {'the last ' * (episode.first < scene.span.first)}{tested.trials:,}"
     share = f" ({rough_percent(tested.count / tested.trials)})" if tested.count else ""
     if probe.source is None and probe.item and period.ongoing and episode.is_beyond(COME_OR_GONE):
         first = f"{target} {'is new' if rose else 'has stopped'}: s{when[1:]}, {counted} {which} had it{share}."
         return f"{first} {'Before then, hardly any did.' if rose else _usually(episode, tested)}"
-    outcome = f"had {target}" if probe.source is None else f"with {words.name(probe.source)} reached {target}"
+    outcome = f"had {target}" if probe.source is None else f"with {short_name(probe.source)} reached {target}"
     how = f"{'more' if rose else 'less'} often: {counted} did{share}"
     return f"{when}, {which} {outcome} {how}. {_usually(episode, tested)}"
 

@@ -10,6 +10,7 @@ from clickmine.mining.behaviour import walks
 from clickmine.mining.behaviour.depths import CLASSES
 from clickmine.mining.behaviour.groups import flagged
 from clickmine.model.pattern import present
+from clickmine.model.text import short_name
 from clickmine.native.jit import Array
 
 _FACTOR = 1.5
@@ -41,7 +42,7 @@ def _lead(ground: Ground, item: str, tested: Tested, surprise: float, last: Arra
     scene = ground.scene
     alone = int(ground.tallies.tables.having[::CLASSES, scene.slots[scene.index[item]]].sum())
     text = (
-        f"Sessions often end at {words.name(item)}{ground.aside()}: {tested.count:,} of its {tested.trials:,} did, "
+        f"Sessions often end at {short_name(item)}{ground.aside()}: {tested.count:,} of its {tested.trials:,} did, "
         f"where other clicks that far into a session would end {words.about(tested.expected)}."
     )
     text += f" In {alone:,} of them it was all that they saw." * (2 * alone > tested.count)

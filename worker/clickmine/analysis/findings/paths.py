@@ -10,6 +10,7 @@ from clickmine.analysis.findings.lead import Lead
 from clickmine.analysis.surprise import Tested, least_surprise, p_value, weakest
 from clickmine.mining.behaviour import walks
 from clickmine.model.pattern import present
+from clickmine.model.text import short_name
 from clickmine.native.jit import Array
 
 _MORE, _LESS = 2, 3
@@ -101,7 +102,7 @@ def find_paths(ground: Ground) -> list[Path]:
 
 
 def lead_of_path(ground: Ground, path: Path) -> Lead:
-    scene, tested, source, target = ground.scene, path.tested, words.name(path.source), words.name(path.target)
+    scene, tested, source, target = ground.scene, path.tested, short_name(path.source), short_name(path.target)
     numbers = scene.numbers_of(scene.having(path.source) & scene.having(path.target))
     following = np.empty_like(numbers)
     walks.next_items(scene.window.held, ground.tallies.roles, numbers, scene.id_of(path.source), following)

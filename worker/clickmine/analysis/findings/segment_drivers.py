@@ -12,6 +12,7 @@ from clickmine.analysis.surprise import STILL_THERE, Tested, contrast, least_sur
 from clickmine.mining.behaviour.groups import Group, overlaps
 from clickmine.model.pattern import present
 from clickmine.model.snapshot.sentences import rough_percent
+from clickmine.model.text import short_name
 
 _FACTOR = 1.18
 _UNKNOWN = {"(not set)", "(data deleted)", "<other>", "(other)", "unknown"}  # values that name nobody
@@ -97,9 +98,9 @@ def segment_drivers(scene: Scene, route: Route, in_episodes: Group, most: int) -
 
 
 def _lead(scene: Scene, gap: _Gap, goal: str, tests: int) -> Lead:
-    tested, target = gap.tested(), words.name(gap.target)
+    tested, target = gap.tested(), short_name(gap.target)
     goals = (tested.count - tested.expected) * (gap.reached & scene.having(goal)).bit_count() / gap.reached.bit_count()
-    move = f"reach {target}" if gap.source is None else f"go from {words.name(gap.source)} to {target}"
+    move = f"reach {target}" if gap.source is None else f"go from {short_name(gap.source)} to {target}"
     text = (
         f"{words.sessions(gap.segment, opening=True)} {move} {'more' if tested.ratio > 1 else 'less'} often: "
         f"{tested.count:,} of {tested.trials:,} did ({rough_percent(tested.count / tested.trials)}), "

@@ -6,19 +6,14 @@ from datetime import datetime
 
 from clickmine.analysis.findings.lead import Period
 from clickmine.analysis.scene import Segment
-from clickmine.model.text import moment_of
+from clickmine.model.text import moment_of, short_name
 
-_LONGEST_NAME = 120
 _BRIEF_MS = 600_000
 _WORD = re.compile(r"(?!(true|false|yes|no|on|off|none|other|all)$)[^\W\d]{2}[\w -]*", re.IGNORECASE)
 
 
-def name(item: str) -> str:
-    return item if len(item) <= _LONGEST_NAME else item[: _LONGEST_NAME - 1] + "…"
-
-
 def listed(items: Sequence[str]) -> str:
-    names = list(map(name, items))
+    names = list(map(short_name, items))
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
@@ -29,9 +24,9 @@ def about(expected: float) -> str:
 def sessions(segment: Segment | None, opening: bool = False) -> str:
     """A value that is a word speaks for itself, as in "Safari sessions"."""
     if segment and _WORD.fullmatch(segment.value):
-        return f"{name(segment.value)} sessions"
+        return f"{short_name(segment.value)} sessions"
     plain = "Sessions" if opening else "sessions"
-    return f"{plain} ({name(segment.name)}: {name(segment.value)})" if segment else plain
+    return f"{plain} ({short_name(segment.name)}: {short_name(segment.value)})" if segment else plain
 
 
 def _day(moment: datetime, year: bool = True) -> str:

@@ -101,18 +101,25 @@ class Restoring:
             self._state.open.add(clicks if len(rows) == len(clicks) else clicks.take(rows), serial + rows)
 
     def _queue(self, sessions: Sessions) -> None:
-        windows, counts, clicks = self._state.windows, _by_key(sessions), _by_key(sessions, sessions.lengths)
-        skipped = [min(count, self._unneeded[key]) for key, count in counts.items()]
-        for (key, count), skip in zip(counts.items(), skipped, strict=True):
-            if skip < count and key not in windows.miners:
-                windows.miner(key).window.reserve(self._sessions[key] - skip, self._clicks[key])
-            self._unneeded[key] -= skip
-            self._sessions[key] -= count
-            self._clicks[key] -= clicks[key]
-        if sum(skipped) == len(sessions):
-            return
-        if any(skipped):
-            order, sizes = np.argsort(sessions.keys.codes, kind="stable"), np.array(list(counts.values()))
-            needed_from = np.repeat(sizes.cumsum() - sizes + skipped, sizes)
-            sessions = sessions.take(order[np.arange(len(order)) >= needed_from])
-        windows.queue(sessions)
+        windows, needed = self._state.windows, self._needed(sessions)
+        if needed and (new := [key for key in needed.keys.names if key not in windows.miners]):
+            counts, clicks = _by_key(needed), _by_key(needed, needed.lengths)
+            for key in filter(counts.get, new):
+                windows.miner(key).window.reserve(counts[key] + self._sessions[key], clicks[key] + self._clicks[key])
+        if needed:
+            windows.queue(needed)
+
+    def _needed(self, sessions: Sessions) -> Sessions | None:
+        """Of the next batch."""
+        counts = _by_key(sessions)
+        skipped = {key: min(count, self._unneeded[key]) for key, count in counts.items()}
+        self._unneeded.subtract(skipped)
+        self._sessions.subtract(counts)
+        self._clicks.subtract(_by_key(sessions, sessions.lengths))
+        if skipped == counts:
+            return None
+        if not any(skipped.values()):
+            return sessions
+        order, sizes = np.argsort(sessions.keys.codes, kind="stable"), np.array(list(counts.values()))
+        needed_from = np.repeat(sizes.cumsum() - sizes + list(skipped.values()), sizes)
+        return sessions.take(order[np.arange(len(order)) >= needed_from])
