@@ -28,6 +28,8 @@ PARTS = {
     "findings": findings.stories_noise_and_cost,
     "hostile": hostile.whole_windows,
     "worker": worker.end_to_end,
+    "settings": worker.other_settings,
+    "latency": worker.latency,
     "workers": workers.together,
     "formats": formats.through_the_worker,
     "files": files.against_duckdb,

@@ -3,8 +3,8 @@
 import time
 import zlib
 from collections.abc import Callable, Iterator
-from hashlib import sha1
-from typing import Any, NamedTuple
+from typing import NamedTuple
+from uuid import UUID
 
 import numpy as np
 import orjson
@@ -13,12 +13,13 @@ from benchmarks.data import zipf
 from tests.broker.app import App
 
 _SESSIONS_A_SECOND, _CLICK_MS, _LONGEST_MS = 12, 20_000, 3_600_000
+PARTITIONS = 12
 SEGMENTS = {"device": 3, "medium": 7, "country": 53}
 Encode = Callable[[str, str, int], bytes]
 
 
 def default_record(session: str, item: str, moment: int) -> bytes:
-    """About 150 bytes."""
+    """About 165 bytes."""
     more = {"agent": "Mozilla/5.0 (X11; Linux x86_64)", "referrer": "search", "country": "US"}
     return orjson.dumps({"session": session, "item": item, "ts": moment} | more)
 
@@ -32,16 +33,21 @@ def segmented_record(session: str, item: str, moment: int) -> bytes:
 
 class Day(NamedTuple):
     sessions: list[list[str]]
+    ids: list[str]
     keys: list[str]
     starts: list[int]
     pauses: list[int]
 
     @staticmethod
     def of(sessions: list[list[str]], key_count: int = 1) -> Day:
-        keys = [f"site-{number}" for number in zipf(np.random.default_rng(0), key_count, len(sessions))]
+        rng = np.random.default_rng(0)
+        keys = [f"site-{number}" for number in zipf(rng, key_count, len(sessions))]
+        ids = [
+            str(UUID(bytes=bits, version=4)) for bits in np.frombuffer(rng.bytes(16 * len(sessions)), "V16").tolist()
+        ]
         first = int(time.time() * 1000) - 1000 * len(sessions) // _SESSIONS_A_SECOND - 3 * _LONGEST_MS
         starts = [first + 1000 * number // _SESSIONS_A_SECOND for number in range(len(sessions))]
-        return Day(sessions, keys, starts, [min(_CLICK_MS, _LONGEST_MS // len(one)) for one in sessions])
+        return Day(sessions, ids, keys, starts, [min(_CLICK_MS, _LONGEST_MS // len(one)) for one in sessions])
 
     @property
     def click_count(self) -> int:
@@ -56,20 +62,19 @@ class Day(NamedTuple):
         order = np.argsort(times, kind="stable")
         return zip(times[order].tolist(), owners[order].tolist(), places[order].tolist(), strict=True)
 
-    def load(self, app: App, encode: Encode = default_record, scatter: int = 0, **options: Any) -> float:
-        """Returns the mean size of a record. `scatter` spreads the sessions over partitions, with random ids."""
-        size = 0
+    def load(self, app: App, encode: Encode = default_record) -> float:
+        """Into a topic of PARTITIONS, with each session in one. Returns the mean size of a record."""
+        size, partitions = 0, [zlib.crc32(one.encode()) % PARTITIONS for one in self.ids]
         for moment, number, place in self.clicks():
-            name = f"session-{number:012}"
-            if scatter:  # the number stays in front, since ties go by id
-                name, options["partition"] = f"{number:08x}{sha1(name.encode()).hexdigest()[:24]}", number % scatter
-            value = encode(name, self.sessions[number][place], moment)
-            app.produce(value, self.keys[number], timestamp=moment, **options)
+            value = encode(self.ids[number], self.sessions[number][place], moment)
+            app.produce(value, self.keys[number], timestamp=moment, partition=partitions[number])
             size += len(value)
         app.flush()
         return size / self.click_count
 
     def closing_order(self, key: str) -> list[list[str]]:
-        own = [number for number, one in enumerate(self.keys) if one == key]
-        own.sort(key=lambda number: self.starts[number] + (len(self.sessions[number]) - 1) * self.pauses[number])
-        return [self.sessions[number] for number in own]
+        def end(number: int) -> tuple[int, str]:
+            return self.starts[number] + (len(self.sessions[number]) - 1) * self.pauses[number], self.ids[number]
+
+        own = (number for number, one in enumerate(self.keys) if one == key)
+        return [self.sessions[number] for number in sorted(own, key=end)]

@@ -6,16 +6,16 @@ from typing import Any
 
 import orjson
 
-from benchmarks.clicks import Day, Encode, default_record
+from benchmarks.clicks import PARTITIONS, Day, Encode, default_record
 from benchmarks.data import Data
+from benchmarks.rates import worker_rate
 from benchmarks.report import table
-from benchmarks.worker import clicks_a_second
 from tests.broker.app import App
 from tests.broker.broker import broker
 from tests.ingest.registry import ENCODINGS, Registry
 from tests.ingest.vendors import VENDORS
 
-_SESSIONS, _FRAMED_SESSIONS = 120_000, 30_000
+_SESSIONS = 150_000
 _NESTED = {"session": "user.id|anonymous_id", "item": "context.page.name", "time": "meta.ts"}
 
 
@@ -24,31 +24,34 @@ def _nested(session: str, item: str, moment: int) -> bytes:
     return orjson.dumps({"user": {"id": session}, "context": context, "meta": {"ts": moment}})
 
 
-def _padded(size: float) -> Encode:
-    padding = b',"more":"' + b"x" * round(size - 157) + b'"}'
-    return lambda *click: default_record(*click)[:-1] + padding if size > 157 else default_record(*click)
+def _padded(size: float, day: Day) -> Encode:
+    """To about that size, if the default record is smaller."""
+    spare = round(size) - len(default_record(day.ids[0], day.sessions[0][0], day.starts[0])) - len(',"more":""')
+    padding = b',"more":"' + b"x" * spare + b'"}'
+    return lambda *click: default_record(*click)[:-1] + padding if spare > 0 else default_record(*click)
 
 
 def _rows(bootstrap: str, sessions: list[list[str]], registry: str) -> Iterator[list[Any]]:
-    def rate(day: Day, encode: Encode, reading: dict[str, Any]) -> tuple[float, float]:
-        with App(bootstrap, 4) as app:
-            return day.load(app, encode), clicks_a_second(app, day, reading)
+    day = Day.of(sessions[:_SESSIONS])
 
-    def row(name: str, day: Day, encode: Encode, reading: dict[str, Any]) -> list[Any]:
-        size, ours = rate(day, encode, reading)
-        return [name, round(size), ours, f"{ours / rate(day, _padded(size), {})[1]:.0%}"]
+    def rate(encode: Encode, reading: dict[str, Any]) -> tuple[float, float]:
+        with App(bootstrap, PARTITIONS) as app:
+            return day.load(app, encode), worker_rate(app, day, reading).a_cpu_second
 
-    day, short_day = Day.of(sessions[:_SESSIONS]), Day.of(sessions[:_FRAMED_SESSIONS])
-    yield row("JSON with nested fields", day, _nested, _NESTED)
+    def row(name: str, encode: Encode, reading: dict[str, Any]) -> list[Any]:
+        size, ours = rate(encode, reading)
+        return [name, round(size), ours, f"{ours / rate(_padded(size, day), {})[1]:.0%}"]
+
+    yield row("JSON with nested fields", _nested, _NESTED)
     for name, record in VENDORS.items():
         reading = {"format": name, "key": "@key", "rewrite": "^/ =>"}
-        yield row(f"`--format {name}`", day, lambda *click, record=record: orjson.dumps(record(*click)), reading)
+        yield row(f"`--format {name}`", lambda *click, record=record: orjson.dumps(record(*click)), reading)
     for name, frame in ENCODINGS.items():
 
         def framed(session: str, item: str, moment: int, frame: Any = frame) -> bytes:
             return frame({"session": session, "item": item, "ts": moment, "agent": "x" * 90})
 
-        yield row(name, short_day, framed, {"schema_registry": registry})
+        yield row(name, framed, {"schema_registry": registry})
 
 
 def through_the_worker(data: Data, _: Path) -> None:

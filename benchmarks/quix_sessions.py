@@ -1,4 +1,4 @@
-"""Quix Streams doing only exactly-once sessions, with no mining. Prints its CPU seconds."""
+"""Quix Streams doing only exactly-once sessions, with no mining. Prints its clicks a CPU-second and a second."""
 
 import sys
 import tempfile
@@ -8,13 +8,13 @@ from quixstreams import Application
 
 bootstrap, topic, wanted = sys.argv[1], sys.argv[2], int(sys.argv[3])
 GAP_MS = 1_800_000
-seen, began = 0, 0.0
+seen, began = 0, ()
 
 
 def add_click(click, state):
     """Keep each session's clicks, and hand the session on when its next click comes after the gap."""
     global seen, began
-    seen, began = seen + 1, began or time.process_time()
+    seen, began = seen + 1, began or (time.process_time(), time.monotonic())
     session = state.get(click["session"], {"items": [], "last": click["ts"]})
     ended = session["items"] if click["ts"] - session["last"] > GAP_MS else None
     state.set(click["session"], {"items": [*([] if ended else session["items"]), click["item"]], "last": click["ts"]})
@@ -36,4 +36,4 @@ with tempfile.TemporaryDirectory() as folder:
     sessions = app.dataframe(app.topic(topic)).apply(add_click, stateful=True).filter(bool)
     sessions.to_topic(app.topic(f"{topic}-quix-sessions"))
     app.run()
-    print(time.process_time() - began)
+    print(seen / (time.process_time() - began[0]), seen / (time.monotonic() - began[1]))

@@ -13,8 +13,8 @@ import orjson
 import psutil
 
 from benchmarks.data import Data
+from benchmarks.rates import DEFAULTS, drained
 from benchmarks.report import table
-from benchmarks.worker import DEFAULTS, drained
 from tests.broker.app import App, WorkerProcess, eventually
 from tests.broker.broker import broker
 
@@ -45,7 +45,7 @@ def _many_keys(bootstrap: str, sessions: list[list[str]], keys: int = 10_000, ea
             if len(app.producer) > 80_000:
                 app.flush()
         app.flush()
-        worker, _ = drained(app, keys * each)
+        worker, *_ = drained(app, keys * each)
         search = worker.metric("search_bytes") / 1e6
         yield [
             f"{keys:,} keys of {each:,} sessions, beyond idle",

@@ -1,4 +1,4 @@
-"""The worker on real Kafka, by the CPU time of its whole process."""
+"""The worker on real Kafka: beside its peers, under other settings, and how soon it answers."""
 
 import gzip
 import json
@@ -9,103 +9,78 @@ import tempfile
 import threading
 import time
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import psutil
 from confluent_kafka import TopicPartition
 
-from benchmarks import peers
-from benchmarks.clicks import SEGMENTS, Day, segmented_record
-from benchmarks.data import Data, fill
+from benchmarks import shop_events
+from benchmarks.clicks import PARTITIONS, SEGMENTS, Day, segmented_record
+from benchmarks.data import Data
+from benchmarks.rates import DEFAULTS, FLINK, Rate, bare_rate, cpu_seconds, flink_rate, in_turns, quix_rate, worker_rate
 from benchmarks.report import table
-from clickmine import Miner
-from tests.broker.app import App, WorkerProcess, eventually
+from tests.broker.app import App
 from tests.broker.broker import broker
-from tests.broker.expected import comparable
 
-_QUIX_CLICKS = 300_000
-_ANALYSED = dict.fromkeys(["funnels", "findings", "changes"])
-_HERE = Path(__file__).parent
-DEFAULTS = {"partitions": 12, "kafka": []}
+_COLUMNS = ["what", "clicks a CPU-second", "clicks a second", "ratio, by CPU time"]
 
 
-def cpu_seconds(worker: WorkerProcess) -> float:
-    return sum(psutil.Process(worker.process.pid).cpu_times()[:2])
+def _share(rate: Rate, other: Rate) -> str:
+    return f"{rate.a_cpu_second / other.a_cpu_second:.0%}"
 
 
-def drained(app: App, sessions: int, **settings: Any) -> tuple[WorkerProcess, float]:
-    """A worker that has mined that many sessions, and the CPU seconds that it took once it was loaded."""
-    worker = app.start(**settings)
-    worker.await_log("metrics at")
-    began = cpu_seconds(worker)
-
-    def done() -> bool:
-        time.sleep(1)
-        return worker.metric("sessions_total") >= sessions and not worker.metric("waiting_sessions")
-
-    eventually(done, "the backlog's end", 900)
-    return worker, cpu_seconds(worker) - began
-
-
-def clicks_a_second(app: App, day: Day, reading: dict[str, Any] | None = None, **mining: Any) -> float:
-    """Of a new app on a loaded topic, after checking its busiest key's last step against the library."""
-    with App(app.bootstrap, input_partitions=0, input=app.input, **DEFAULTS) as run:
-        _, seconds = drained(run, len(day.sessions), **mining, **reading or {})
-        miner, sessions = Miner(key="site-0", **mining), day.closing_order("site-0")
-        total = len(sessions) // miner.settings.step * miner.settings.step
-        fill(miner, sessions[:total])
-        published = eventually(
-            lambda: [one for one in _snapshots_of(run, b"site-0") if one["window"]["total"] == total]
+def _beside_peers(bootstrap: str, day: Day) -> Iterator[list[Any]]:
+    with App(bootstrap, PARTITIONS) as app:
+        size = day.load(app)
+        bare, ours, flink = in_turns(
+            partial(bare_rate, app, day.click_count), partial(worker_rate, app, day), partial(flink_rate, app, day)
         )
-        ours, expected = comparable(published[0]), comparable(miner.snapshot("step").to_dict())
-        # The library's miner has had neither segments nor the earlier steps, which these draw on.
-        assert ours | _ANALYSED == expected | _ANALYSED, "the worker and the library differ"
-    return day.click_count / seconds
+        yield [f"bare `consume()` and `orjson.loads`, {size:.0f} bytes a click", *bare, ""]
+        yield ["clickmine, default settings", *ours, f"{_share(ours, bare)} of bare"]
+        for name, peer in (f"Flink {FLINK}", flink), ("Quix Streams", quix_rate(app, day.click_count)):
+            times = ours.a_cpu_second / peer.a_cpu_second
+            yield [f"{name}, exactly-once sessions only", *peer, f"clickmine is {times:.1f} times as fast"]
 
 
-def _snapshots_of(app: App, key: bytes) -> Iterator[dict[str, Any]]:
-    return map(json.loads, [record.value() for record in app.read("patterns") if record.key() == key][-3:])
+def _on_shop_events(bootstrap: str, data: Data) -> Iterator[list[Any]]:
+    with App(bootstrap, PARTITIONS) as app:
+        events = shop_events.ShopEvents.loaded(app, data)
+        bare, ours = in_turns(partial(bare_rate, app, events.count), partial(events.worker_rate, app))
+        yield [f"bare `consume()` and `orjson.loads`, {events.mean_bytes:.0f} bytes an event", *bare, ""]
+        yield ["clickmine, `--format ga4` with three segments and a goal", *ours, f"{_share(ours, bare)} of bare"]
 
 
-def peer_rate(python: object, script: str, app: App, clicks: int) -> float:
-    command = [python, "-P", _HERE / script, app.bootstrap, app.input, clicks]
-    return clicks / float(subprocess.check_output(list(map(str, command))).split()[-1])
+def end_to_end(data: Data, _: Path) -> None:
+    with broker() as bootstrap:
+        rows = _beside_peers(bootstrap, Day.of(data.sessions("msnbc")))
+        table(f"End to end, {data.label('msnbc')}", _COLUMNS, rows)
+        title = "End to end, GA4 events" + ", generated" * (not data.file(shop_events.FILE))
+        table(title, _COLUMNS, _on_shop_events(bootstrap, data))
 
 
-def _beside_bare(app: App, day: Day) -> tuple[float, float]:
-    """The median rates of the bare loop and the worker, run in turns."""
-    turns = [
-        (peer_rate(sys.executable, "bare_loop.py", app, day.click_count), clicks_a_second(app, day)) for _ in range(3)
-    ]
-    return tuple(np.median(turns, axis=0))
-
-
-def _throughput(bootstrap: str, sessions: list[list[str]]) -> Iterator[list[Any]]:
+def _under_settings(bootstrap: str, sessions: list[list[str]]) -> Iterator[list[Any]]:
     one, many, small = Day.of(sessions), Day.of(sessions, 1000), {"window": 1000, "step": 100}
-    with App(bootstrap, 4) as app:
-        size = one.load(app)
-        bare, ours = _beside_bare(app, one)
-        yield [f"bare `consume()` and `orjson.loads`, {size:.0f} bytes a click", bare, ""]
-        yield ["clickmine, default settings", ours, f"{ours / bare:.0%} of bare"]
-        quix = peer_rate(peers.quix_python(), "quix_sessions.py", app, min(_QUIX_CLICKS, one.click_count))
-        yield ["Quix Streams, exactly-once sessions only", quix, f"clickmine is {ours / quix:.1f} times faster"]
-        single = clicks_a_second(app, one, **small)
-        yield ["clickmine, window 1,000 and step 100, one key", single, ""]
-    with App(bootstrap, 4) as app:
-        many.load(app)
-        spread = clicks_a_second(app, many, **small)
-        yield ["the same over 1,000 keys by Zipf's law", spread, f"{spread / single:.0%} of one key"]
-    with App(bootstrap, 4) as app:
+    with App(bootstrap, PARTITIONS) as app:
         one.load(app, segmented_record)
-        turns = [[clicks_a_second(app, one, reading) for reading in ({}, {"segments": [*SEGMENTS]})] for _ in range(3)]
-        without, ours = np.median(turns, axis=0)
-        yield ["default settings, with three segments", ours, f"{ours / without:.0%} of the same clicks without"]
-    with App(bootstrap, 12) as app:
-        one.load(app, scatter=12)
-        bare, ours = _beside_bare(app, one)
-        yield ["default settings, 12 input partitions and random ids", ours, f"{ours / bare:.0%} of bare"]
+        run = partial(worker_rate, app, one)
+        usual, unexplained, segmented = in_turns(
+            run, partial(run, findings=False, changes=False), partial(run, {"segments": [*SEGMENTS]})
+        )
+        yield ["default settings", *usual, ""]
+        yield ["without findings and changes", *unexplained, f"{_share(unexplained, usual)} of that"]
+        yield ["with three segments", *segmented, f"{_share(segmented, usual)} of that"]
+        yield ["window 1,000 and step 100, one key", *(single := run(**small)), ""]
+    with App(bootstrap, PARTITIONS) as app:
+        many.load(app, segmented_record)
+        spread = worker_rate(app, many, **small)
+        yield ["the same over 1,000 keys by Zipf's law", *spread, f"{_share(spread, single)} of one key"]
+
+
+def other_settings(data: Data, _: Path) -> None:
+    with broker() as bootstrap:
+        table(f"Other settings, {data.label('msnbc')}", _COLUMNS, _under_settings(bootstrap, data.sessions("msnbc")))
 
 
 def _latencies(app: App, sessions: list[list[str]], clicks_a_second: int = 20_000, seconds: int = 40) -> list[float]:
@@ -159,8 +134,6 @@ def _other_figures(bootstrap: str, data: Data) -> Iterator[list[Any]]:
             yield [f"`{' '.join(['clickmine mine', *flags])}` on all of it", f"{time.monotonic() - began:.1f} s"]
 
 
-def end_to_end(data: Data, _: Path) -> None:
+def latency(data: Data, _: Path) -> None:
     with broker() as bootstrap:
-        rows = _throughput(bootstrap, data.sessions("msnbc"))
-        table(f"End to end, {data.label('msnbc')}", ["what", "clicks a CPU-second", "ratio"], rows)
         table("Latency, idling and files", ["what", "measured"], _other_figures(bootstrap, data))

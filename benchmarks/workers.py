@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from benchmarks.clicks import Day
+from benchmarks.clicks import PARTITIONS, Day
 from benchmarks.data import Data
+from benchmarks.rates import DEFAULTS
 from benchmarks.report import table
-from benchmarks.worker import DEFAULTS
 from tests.broker.app import App, eventually
 from tests.broker.broker import broker
 from tests.broker.expected import comparable
@@ -52,7 +52,7 @@ def _replay_with_a_crash(bootstrap: str, file: Path, sessions: list[list[str]]) 
 
 
 def _growth(bootstrap: str, day: Day) -> Iterator[list[Any]]:
-    with App(bootstrap, 12) as source:
+    with App(bootstrap, PARTITIONS) as source:
         day.load(source)
         for count in (1, 2):
             with App(bootstrap, input_partitions=0, input=source.input, **DEFAULTS) as app:

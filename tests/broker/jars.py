@@ -34,19 +34,24 @@ class Unavailable(Exception):
 
 
 @cache
-def jars():
-    folder = _HERE.parents[1] / ".cache" / f"kafka-{VERSION}"
+def fetched(project, name):
+    """The folder, under that name in the cache, of the jars that a project's pom.xml lists."""
+    folder = _HERE.parents[1] / ".cache" / name
     if not shutil.which("java") or not (folder.exists() or shutil.which("mvn")):
-        raise Unavailable("Apache Kafka's jars need Java 25 and Maven")
+        raise Unavailable(f"the jars of {name} need Java 25 and Maven")
     if not folder.exists():
         folder.parent.mkdir(exist_ok=True)
-        fetched = Path(tempfile.mkdtemp(dir=folder.parent))
-        copy = ["dependency:copy-dependencies", "-DincludeScope=runtime", f"-DoutputDirectory={fetched}"]
-        done = subprocess.run(["mvn", "-q", "-B", *copy], cwd=_HERE, capture_output=True, text=True)
+        new = Path(tempfile.mkdtemp(dir=folder.parent))
+        copy = ["dependency:copy-dependencies", "-DincludeScope=runtime", f"-DoutputDirectory={new}"]
+        done = subprocess.run(["mvn", "-q", "-B", *copy], cwd=project, capture_output=True, text=True)
         if done.returncode:
-            raise Unavailable(f"Maven could not fetch Apache Kafka: {done.stdout[:500]}")
-        shutil.rmtree(fetched) if folder.exists() else fetched.rename(folder)
+            raise Unavailable(f"Maven could not fetch {name}: {done.stdout[:500]}")
+        shutil.rmtree(new) if folder.exists() else new.rename(folder)
     return folder
+
+
+def jars():
+    return fetched(_HERE, f"kafka-{VERSION}")
 
 
 def java(main, *arguments, options=("-XX:TieredStopAtLevel=1",)):
