@@ -2,7 +2,7 @@
 
 import pytest
 
-from clickmine.ingest.records.framing import with_header_frame
+from clickmine.ingest.records.framing import with_header_frames
 from clickmine.ingest.records.registry import RegistryDown, RegistrySettings
 from tests.ingest.reading import clicks_of, decoded
 from tests.ingest.registry import ENCODINGS, Registry, avro_key, by_guid, protobuf_event
@@ -69,4 +69,4 @@ def test_framed_keys(unframe):
 @pytest.mark.parametrize("encoding", ENCODINGS)
 def test_a_schema_named_in_a_header(unframe, encoding):
     value, headers = by_guid(ENCODINGS[encoding](CLICK))
-    assert clicks_of(decoded([with_header_frame("value", value, headers)], unframe=unframe)) == [READ]
+    assert clicks_of(decoded(with_header_frames("value", [value], [headers]), unframe=unframe)) == [READ]

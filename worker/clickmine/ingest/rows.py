@@ -58,6 +58,8 @@ def _text(value: object) -> Text:
 
 
 def named_by_codes(different: list[Any], codes: Array) -> AsText[Named]:
+    if set(map(type, different)) == {int}:  # such as ids, of which there are many
+        return AsText(Named(list(map(str, different)), codes))
     names: list[Text] = []
     wrong = []
     for code, value in enumerate(different):
@@ -89,6 +91,7 @@ class Rows(ABC):
     def __init__(self, count: int) -> None:
         self.count = count
         self.faults: dict[int, Fault] = {}
+        self._values_by_path: dict[Path, list[Any]] = {}
         self._named_by_path: dict[Path, AsText[Named]] = {}
 
     def blame(self, concerned: Array, fault: Fault) -> None:
@@ -101,7 +104,9 @@ class Rows(ABC):
 
     def values(self, path: Path) -> list[Any]:
         """As plain objects; None where there is none."""
-        return [path[0].name[1:]] * self.count if is_constant(path) else self._values(path)
+        if path not in self._values_by_path:
+            self._values_by_path[path] = [path[0].name[1:]] * self.count if is_constant(path) else self._values(path)
+        return self._values_by_path[path]
 
     def named(self, path: Path) -> AsText[Named]:
         if is_constant(path):
@@ -111,14 +116,13 @@ class Rows(ABC):
         return self._named_by_path[path]
 
     def _named(self, path: Path) -> AsText[Named]:
-        return named(self._values(path))
+        return named(self.values(path))
 
     def ids(self, path: Path) -> AsText[Ids]:
         """Empty where there is none. They may still be padded."""
-        values = self.values(path)
         with suppress(TypeError):
-            return AsText(Ids.of(values))
-        return as_ids(named(values))
+            return AsText(Ids.of(self.values(path)))
+        return as_ids(self.named(path))
 
     def times(self, path: Path, reader: TimeReader) -> Times:
         return reader.column(self.values(path))

@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from itertools import repeat
-from operator import sub
+from operator import floordiv, sub
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -54,6 +54,12 @@ def _from_datetime(moment: datetime) -> int:
     return (moment - (_EPOCH if moment.tzinfo else _NAIVE_EPOCH)) // _MICROSECOND
 
 
+def _from_datetimes(moments: list[datetime]) -> Array:
+    """Raises TypeError if only some have a zone."""
+    since = map(sub, moments, repeat(_EPOCH if moments[0].tzinfo else _NAIVE_EPOCH))
+    return np.fromiter(map(floordiv, since, repeat(_MICROSECOND)), np.int64, len(moments))
+
+
 @short_kernel
 def _scale(numbers: Array, out: Array) -> bool:
     in_range = True
@@ -87,6 +93,8 @@ class TimeReader:
         if kinds <= {type(None)}:
             return Times(np.full(len(values), NO_TIME), {})
         with suppress(ValueError, OverflowError, TypeError):
+            if kinds == {datetime}:
+                return Times(_from_datetimes(values), {})
             if kinds == {str} and not self.time_format:
                 return Times(self._uniform_texts(values), {})
         times, faults = np.full(len(values), NO_TIME), {}
@@ -116,9 +124,7 @@ class TimeReader:
             texts = [text.removesuffix(" UTC") for text in texts]
         if min(map(len, texts)) < len("2000-01-01 00:00"):
             raise ValueError("may be numbers")
-        moments = list(map(datetime.fromisoformat, texts))
-        since = map(sub, moments, repeat(_EPOCH if moments[0].tzinfo else _NAIVE_EPOCH))
-        return np.rint(np.fromiter(map(timedelta.total_seconds, since), np.float64) * 1e6).astype(np.int64)
+        return _from_datetimes(list(map(datetime.fromisoformat, texts)))
 
     def one(self, value: object) -> int:
         """Raises ValueError with the rest of a sentence about the value."""

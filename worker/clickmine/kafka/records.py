@@ -4,7 +4,7 @@ from typing import Any
 
 from confluent_kafka import Message, TopicPartition
 
-from clickmine.ingest.records.framing import with_header_frame
+from clickmine.ingest.records.framing import with_header_frames
 from clickmine.model.errors import ClickmineError
 from clickmine.pipeline.formats.codec import FormatError
 from clickmine.pipeline.formats.offset_note import HeadNote, OffsetNote
@@ -27,8 +27,6 @@ def headers_of(message: Any) -> list[tuple[str, Any]] | None:
 def values_and_keys(messages: list[Any], with_registry: bool) -> tuple[list[Any], list[Any]]:
     """With a registry, a schema's id that a header holds is put before the value or the key."""
     values, keys = list(map(Message.value, messages)), list(map(Message.key, messages))
-    for row, headers in enumerate(map(headers_of, messages) if with_registry else ()):
-        if headers:
-            values[row] = with_header_frame("value", values[row], headers)
-            keys[row] = with_header_frame("key", keys[row], headers)
+    if with_registry and any(headers := list(map(headers_of, messages))):
+        return with_header_frames("value", values, headers), with_header_frames("key", keys, headers)
     return values, keys

@@ -1,6 +1,6 @@
 """Record values to clicks and sessions."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -29,22 +29,20 @@ class Decoder:
     def __init__(self, settings: InputSettings, unframe: Unframe | None = None, with_ids: bool = False) -> None:
         self._mapper, self._unframe, self._enveloped = Mapper(settings, with_ids), unframe, bool(settings.envelope)
         self._shape = Shape(self._mapper.paths())
-        self._decode = msgspec.json.Decoder(self._shape.type).decode
 
     @property
     def has_registry(self) -> bool:
         return self._unframe is not None
 
-    def decode(self, values: Sequence[Any], keys: list[Any], partitions: Partitions | None = None) -> Mapped:
+    def decode(self, values: list[Any], keys: list[Any], partitions: Partitions | None = None) -> Mapped:
         """No value makes this raise, but an outage of the schema registry does."""
         faults: dict[int, Fault] = {}
-        try:
-            # A sum is quicker than a maximum.
-            if sum(map(len, values)) > MAX_RECORD_BYTES and max(map(len, values)) > MAX_RECORD_BYTES:
-                raise ValueError
-            records = list(map(self._decode, values))
-        except ValueError, TypeError, RecursionError:
-            records = list(map(partial(self._decode_one, faults), range(len(values)), values, strict=True))
+        small = values
+        if sum(map(len, values)) > MAX_RECORD_BYTES:  # a sum is quicker than a maximum
+            small = [value if len(value) <= MAX_RECORD_BYTES else b"" for value in values]
+        records = self._unframe.records(small, self._shape) if self._unframe else self._shape.records(small)
+        if not all(records):
+            records = [record or self._decode_one(faults, row, values[row]) for row, record in enumerate(records)]
         rows = _Records(self._shape, records, partial(self._plain_keys, keys, faults), partitions)
         rows.faults = faults
         mapped = self._mapper.map(rows)
@@ -81,7 +79,7 @@ class Decoder:
                 return self._shape.empty
             value = self._json_or_plain(value)
             if isinstance(value, bytes | str):
-                return self._decode(value)
+                return self._shape.decode(value)
             return msgspec.convert(value, self._shape.type)
         except RecursionError:
             faults[row] = Fault(TOO_LARGE, "the value is nested too deeply")

@@ -4,16 +4,19 @@ import base64
 import io
 from collections.abc import Callable
 from functools import lru_cache
+from operator import itemgetter
 from typing import Any
 
 from confluent_kafka.schema_registry import protobuf  # noqa: F401 - loads the well-known types
 from confluent_kafka.schema_registry.common.serde import SchemaId
-from google.protobuf import descriptor_pb2, descriptor_pool, json_format, message_factory
+from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 
-from clickmine.ingest.records.framing import Unframe
+from clickmine.ingest.records.framing import SchemaReader, by_head
+from clickmine.ingest.records.message_columns import plain, records_of
+from clickmine.ingest.records.shape import Shape
 
 
-def protobuf_reader(schema: Any, referenced: Callable[[Any], Any]) -> Unframe:
+def protobuf_reader(schema: Any, referenced: Callable[[Any], Any]) -> SchemaReader:
     """Of a schema in its serialized form. `referenced` gives the schema that a reference names."""
     pool, added = descriptor_pool.DescriptorPool(), set[str]()
 
@@ -36,39 +39,27 @@ def protobuf_reader(schema: Any, referenced: Callable[[Any], Any]) -> Unframe:
 
     file = add_schema("value.proto", schema)
 
+    def head_of(value: bytes) -> bytes:
+        """The frame, and the indexes that say which of the file's messages it is."""
+        return value[: SchemaId("PROTOBUF").from_bytes(io.BytesIO(value)).tell()]
+
     @lru_cache(maxsize=256)
-    def message_class(*indexes: int) -> Any:
-        message = list(file.message_types_by_name.values())[indexes[0]]
-        for index in indexes[1:]:
+    def message_class(head: bytes) -> Any:
+        (place := SchemaId("PROTOBUF")).from_bytes(io.BytesIO(head))
+        first, *others = place.message_indexes or [0]
+        message = list(file.message_types_by_name.values())[first]
+        for index in others:
             message = message.nested_types[index]
         return message_factory.GetMessageClass(message)
 
-    def read(value: bytes) -> Any:
-        place = SchemaId("PROTOBUF")
-        body = place.from_bytes(io.BytesIO(value)).read()
-        message = message_class(*place.message_indexes or [0]).FromString(body)
-        return _with_first_enum_values(
-            json_format.MessageToDict(message, preserving_proto_field_name=True), message.DESCRIPTOR
-        )
+    def whole(value: bytes) -> Any:
+        return plain(message_class(head := head_of(value)).FromString(value[len(head) :]))
 
-    return read
+    def records(values: list[bytes], shape: Shape) -> list[Any]:
+        def read(head: bytes, values: list[bytes]) -> list[Any]:
+            kind, bodies = message_class(head), map(itemgetter(slice(len(head), None)), values)
+            return records_of(list(map(kind.FromString, bodies)), kind.DESCRIPTOR, shape)
 
+        return by_head(values, head_of, read)
 
-@lru_cache(maxsize=4096)
-def _enums_and_messages(descriptor: Any) -> list[Any]:
-    return [field for field in descriptor.fields if field.message_type or (field.enum_type and not field.has_presence)]
-
-
-def _with_first_enum_values(fields: Any, descriptor: Any) -> Any:
-    """An enum at 0 is not written, yet it is a value like the others. Other types' zeros mean that none was set."""
-    for field in _enums_and_messages(descriptor) if isinstance(fields, dict) else ():
-        if field.enum_type:
-            fields.setdefault(field.name, [] if field.is_repeated else field.enum_type.values[0].name)
-        elif (
-            not field.message_type.full_name.startswith("google.protobuf.")
-            and not field.message_type.GetOptions().map_entry
-        ):
-            inner = fields.get(field.name)
-            for one in inner if isinstance(inner, list) else [inner]:
-                _with_first_enum_values(one, field.message_type)
-    return fields
+    return SchemaReader(whole, records)

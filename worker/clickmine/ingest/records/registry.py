@@ -1,21 +1,22 @@
 """Reading framed values, with the schemas of a Schema Registry."""
 
-import io
-import json
 import time
 import uuid
 from collections.abc import Callable
+from operator import itemgetter
 from typing import Any
 
 from pydantic import Field, SecretStr
 
-from clickmine.ingest.records.framing import ID_FRAME, Unframe, frame_of
+from clickmine.ingest.records.framing import ID_FRAME, SchemaReader, Unframe, by_head, frame_of, is_framed
+from clickmine.ingest.records.shape import Shape
 from clickmine.model.errors import ClickmineError
 from clickmine.model.settings import Settings
 
 # The registry's answers that are about the schema, and not about itself: no such subject, version or schema; invalid.
 _NO_SUCH_SCHEMA, _BAD_SCHEMA = 40403, (40401, 40402, 42201)
 _FORGET_UNUSABLE_SECONDS = 30
+_BARE = b"{"  # stands for the frame of a value that has none
 
 
 class RegistryDown(Exception):
@@ -31,7 +32,7 @@ class RegistrySettings(Settings):
     registry: dict[str, SecretStr] = Field({}, description="A setting of the registry's client, as NAME=VALUE.")
 
     def unframe(self) -> Unframe | None:
-        return Registry(self).unframe if self.schema_registry else None
+        return Registry(self) if self.schema_registry else None
 
 
 def _schema_name(frame: bytes) -> str:
@@ -69,19 +70,32 @@ class Registry:
             self._client, self._serialized_client = SchemaRegistryClient(config), SchemaRegistryClient(config)
         except (ValueError, TypeError, OSError) as error:
             raise ClickmineError(f"registry: {str(error).partition('url')[0] or 'the URL is not valid'}") from None
-        self._readers: dict[bytes, Unframe] = {}
+        self._readers: dict[bytes, SchemaReader] = {}
         self._unusable: dict[bytes, tuple[float, str]] = {}  # until when, and why
 
-    def unframe(self, value: bytes) -> Any:
+    def __call__(self, value: bytes) -> Any:
         """Raises ValueError for a bad value or schema, and RegistryDown when that can't be told."""
         frame = frame_of(value)
-        read = self._readers.get(frame) or self._new_reader(frame)
+        reader = self._reader(frame)
         try:
-            return read(value)
+            return reader.whole(value)
         except Exception as error:  # the parsers raise whatever they ran into
             raise ValueError(f"the value does not fit schema {_schema_name(frame)} ({type(error).__name__})") from None
 
-    def _new_reader(self, frame: bytes) -> Unframe:
+    def records(self, values: list[bytes], shape: Shape) -> list[Any]:
+        """Raises RegistryDown."""
+
+        def read(frame: bytes, values: list[bytes]) -> list[Any]:
+            try:
+                return shape.records(values) if frame == _BARE else readable(self._reader(frame), values, shape)
+            except ValueError:
+                return [None] * len(values)
+
+        return by_head(values, lambda value: frame_of(value) if is_framed(value) else _BARE, read)
+
+    def _reader(self, frame: bytes) -> SchemaReader:
+        if frame in self._readers:
+            return self._readers[frame]
         now, (until, why) = time.monotonic(), self._unusable.get(frame, (0, ""))
         if now >= until:
             try:
@@ -97,11 +111,12 @@ class Registry:
             self._unusable[frame] = now + _FORGET_UNUSABLE_SECONDS, why
         raise ValueError(why)
 
-    def _reader_of(self, frame: bytes) -> Unframe:
+    def _reader_of(self, frame: bytes) -> SchemaReader:
         """Asks the registry for all that it needs, so that reading a value never does."""
         schema = _schema(self._client, frame)
         if schema.schema_type == "JSON":
-            return lambda value: value[len(frame) :]
+            body = itemgetter(slice(len(frame), None))
+            return SchemaReader(body, lambda values, shape: shape.records(list(map(body, values))))
         if schema.schema_type == "PROTOBUF":
             from clickmine.ingest.records.protobuf import protobuf_reader
 
@@ -109,21 +124,18 @@ class Registry:
             return protobuf_reader(
                 _schema(client, frame, "serialized"), lambda one: _referenced(client, one, "serialized")
             )
-        import fastavro
+        from clickmine.ingest.records.avro import avro_reader
 
-        named: dict[str, Any] = {}
-        parsed = fastavro.parse_schema(self._avro(schema, named, set()), named)
-        return lambda value: fastavro.schemaless_reader(io.BytesIO(value[len(frame) :]), parsed)
+        return avro_reader(schema, lambda one: _referenced(self._client, one), len(frame))
 
-    def _avro(self, schema: Any, named: dict[str, Any], seen: set[tuple[str, int]]) -> Any:
-        """A schema as plain objects, once the types that it refers to are in `named`."""
-        import fastavro
 
-        for reference in schema.references or ():
-            if (place := (reference.subject, reference.version)) not in seen:
-                seen.add(place)
-                fastavro.parse_schema(self._avro(_referenced(self._client, reference), named, seen), named)
-        return json.loads(schema.schema_str)
+def readable(reader: SchemaReader, values: list[bytes], shape: Shape) -> list[Any]:
+    """With None for each value that makes the reader fail, as found by halving."""
+    try:
+        return reader.records(values, shape)
+    except Exception:
+        half = len(values) // 2
+    return readable(reader, values[:half], shape) + readable(reader, values[half:], shape) if half else [None]
 
 
 def _schema(client: Any, frame: bytes, form: str | None = None) -> Any:
