@@ -65,9 +65,13 @@ def _start_compiling_sequences() -> None:
 
 
 def _warm_up_sessions() -> None:
-    router, waiting, outbox = Router(Decoder(InputSettings.of()), 1, gap=10), OpenSessions(gap=10), Outbox()
+    router, waiting, outbox = (
+        Router(Decoder(InputSettings.of(item="a[0].b")), 1, gap=10),
+        OpenSessions(gap=10),
+        Outbox(),
+    )
     router.clocks["", 0], zeros = 0, np.zeros(2, np.int64)
-    records = Records([{"session": "s", "item": "a", "ts": 1}] * 2, [None] * 2, zeros + EARLIEST, [("", 0)], zeros)
+    records = Records([b'{"session":"s","a":[{"b":1}],"ts":1}'] * 2, [None] * 2, zeros + EARLIEST, [("", 0)], zeros)
     router.route(records, 0, outbox)
     router.flush(Inputs({}, 0), 0, outbox)
     labels = {USER_LABEL: Texts.of("uu"), STRAY: Texts.of(["", UNSETTLED])}

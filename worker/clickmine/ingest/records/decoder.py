@@ -1,6 +1,7 @@
 """Record values to clicks and sessions."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -13,9 +14,11 @@ from clickmine.ingest.fields import PARTITION, RECORD_KEY, Path, is_field
 from clickmine.ingest.mapper import Mapped, Mapper
 from clickmine.ingest.records import snowplow
 from clickmine.ingest.records.framing import Unframe, is_framed
+from clickmine.ingest.records.scanned import ScannedRows
 from clickmine.ingest.records.shape import Shape, ShapedRows
+from clickmine.ingest.rows import AsText, Named, Rows
 from clickmine.ingest.settings import InputSettings
-from clickmine.model.columns import numbered
+from clickmine.model.columns import Ids, numbered
 
 MAX_RECORD_BYTES = 16 << 20
 _MOST_NAMES = 12
@@ -37,19 +40,25 @@ class Decoder:
     def decode(self, values: list[Any], keys: list[Any], partitions: Partitions | None = None) -> Mapped:
         """No value makes this raise, but an outage of the schema registry does."""
         faults: dict[int, Fault] = {}
-        small = values
-        if sum(map(len, values)) > MAX_RECORD_BYTES:  # a sum is quicker than a maximum
-            small = [value if len(value) <= MAX_RECORD_BYTES else b"" for value in values]
-        records = self._unframe.records(small, self._shape) if self._unframe else self._shape.records(small)
-        if not all(records):
-            records = [record or self._decode_one(faults, row, values[row]) for row, record in enumerate(records)]
-        rows = _Records(self._shape, records, partial(self._plain_keys, keys, faults), partitions)
+        rows = _Records(self._fields(values, faults), partial(self._plain_keys, keys, faults), partitions)
         rows.faults = faults
         mapped = self._mapper.map(rows)
         for row, fault in mapped.faults.items():
             if fault.cause == MISSING_FIELD:
                 mapped.faults[row] = self._missing_field(fault, values[row])
         return mapped
+
+    def _fields(self, values: list[Any], faults: dict[int, Fault]) -> Rows:
+        """By the quickest way that can read them."""
+        with suppress(ValueError, TypeError):
+            return ScannedRows(self._shape, values, MAX_RECORD_BYTES)
+        small = values
+        if sum(map(len, values)) > MAX_RECORD_BYTES:  # a sum is quicker than a maximum
+            small = [value if len(value) <= MAX_RECORD_BYTES else b"" for value in values]
+        records = self._unframe.records(small, self._shape) if self._unframe else self._shape.records(small)
+        if not all(records):
+            records = [record or self._decode_one(faults, row, values[row]) for row, record in enumerate(records)]
+        return ShapedRows(self._shape, records)
 
     def plain(self, value: Any) -> Any:
         """A value as plain objects, whole. Raises ValueError or RecursionError."""
@@ -125,14 +134,18 @@ def _has(value: Any, path: Path) -> bool:
     return not path or (isinstance(value, dict) and path[0].name in value and _has(value[path[0].name], path[1:]))
 
 
-class _Records(ShapedRows):
-    """With what Kafka adds to a value."""
+class _Records(Rows):
+    """Values' fields, with what Kafka adds to them."""
 
-    def __init__(
-        self, shape: Shape, records: list[Any], keys: Callable[[], list[Any]], partitions: Partitions | None
-    ) -> None:
-        super().__init__(shape, records)
-        self._beside = {RECORD_KEY: keys, PARTITION: partitions or (lambda: [0] * len(records))}
+    def __init__(self, fields: Rows, keys: Callable[[], list[Any]], partitions: Partitions | None) -> None:
+        super().__init__(fields.count)
+        self._fields, self._beside = fields, {RECORD_KEY: keys, PARTITION: partitions or (lambda: [0] * fields.count)}
 
     def _values(self, path: Path) -> list[Any]:
-        return super()._values(path) if is_field(path) else self._beside[path[0].name]()
+        return self._fields.values(path) if is_field(path) else self._beside[path[0].name]()
+
+    def _named(self, path: Path) -> AsText[Named]:
+        return self._fields.named(path) if is_field(path) else super()._named(path)
+
+    def ids(self, path: Path) -> AsText[Ids]:
+        return self._fields.ids(path) if is_field(path) else super().ids(path)

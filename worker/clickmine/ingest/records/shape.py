@@ -66,6 +66,20 @@ class Shape:
             return None
 
 
+def picked_entries(lengths: Array, pick: Array | int) -> Array:
+    """Of lists that lie end to end: the index of each one's entry at a place, or of its first that is marked.
+
+    For a list without one, it is the index after the last list.
+    """
+    ends, none = lengths.cumsum(), lengths.sum()
+    if isinstance(pick, int):
+        chosen = ends - lengths + pick
+    else:
+        marked = np.append(np.flatnonzero(pick), none)
+        chosen = marked.take(np.searchsorted(marked, ends - lengths))
+    return np.where(chosen < ends, chosen, none)
+
+
 class _Lists:
     """A column of lists of records, end to end."""
 
@@ -81,15 +95,10 @@ class _Lists:
 
     def picked(self, pick: Match | int) -> list[Any] | None:
         """Each list's entry, or the empty record; or None if no list has one."""
-        ends, none = self._lengths.cumsum(), len(self._entries) - 1
-        if isinstance(pick, Match):
-            matching = np.append(np.flatnonzero(self._column(pick.by) == pick.wanted), none)
-            chosen = matching.take(np.searchsorted(matching, ends - self._lengths))
-        else:
-            chosen = ends - self._lengths + pick
-        if not (found := chosen < ends).any():
+        matches = self._column(pick.by) == pick.wanted if isinstance(pick, Match) else pick
+        if (chosen := picked_entries(self._lengths, matches)).min(initial=len(self._entries)) >= len(self._entries) - 1:
             return None
-        return list(map(self._entries.__getitem__, np.where(found, chosen, none).tolist()))
+        return list(map(self._entries.__getitem__, chosen.tolist()))
 
 
 class ShapedRows(Rows):
