@@ -90,7 +90,8 @@ class Scene:
     def without(self, items: set[str]) -> Array:
         """A flag for each common item."""
         flags = np.ones(len(self.items), bool)
-        flags[[self.index[item] for item in items if item in self.index]] = False
+        for item in items & self.index.keys():
+            flags[self.index[item]] = False
         return flags
 
     @cached_property

@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import UNSET, Meta, UnsetType
 
 from clickmine.analysis.scene import Scene
-from clickmine.mining.behaviour.groups import Group, word_count, words_of
+from clickmine.mining.behaviour.groups import Group, bitmaps_of, word_count
 from clickmine.model.snapshot.rows import Count
 
 _MOST_STRETCHES = 48
@@ -26,7 +26,7 @@ class Stretches(NamedTuple):
     def of(scene: Scene, groups: Sequence[Group]) -> Stretches:
         words = word_count(scene.size - 1)
         edges = np.arange(0, words, -(-words // _MOST_STRETCHES))
-        bitmaps = np.array([words_of(group, scene.size) for group in groups])
+        bitmaps = bitmaps_of(groups, scene.size)
         counts = np.add.reduceat(np.bitwise_count(bitmaps.view(np.uint64)), edges, axis=1, dtype=np.int64).tolist()
         times = [UNSET] * len(edges) if scene.times is None else (scene.times[64 * edges] // 1000).tolist()
         return Stretches((scene.span.first + 1 + 64 * edges).tolist(), times, counts)

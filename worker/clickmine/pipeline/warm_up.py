@@ -107,7 +107,7 @@ def _warm_up_findings() -> None:
     miner.extend([["a", "b"], ["c"]] * 32, segments=[{"side": "left"}, {"side": "right"}] * 32)
     held, roles, nobody = miner.window.held, np.zeros(0, ROLE), np.zeros(0, np.int64)
     walks.strata_at(held, roles, nobody, 0, 0, nobody)
-    walks.next_items(held, roles, nobody, 0, nobody)
+    walks.keep_followed(held, roles, 0, 0, 0, nobody)
     walks.last_items(held, roles, 0, nobody)
 
 

@@ -17,6 +17,7 @@ from clickmine.analysis.findings.lengths import is_only_length
 from clickmine.analysis.funnel_steps import Route
 from clickmine.analysis.surprise import STILL_THERE, Tested, least_surprise, p_value, weakest
 from clickmine.mining.behaviour import walks
+from clickmine.mining.behaviour.behaviour import MOST_PAIRED
 from clickmine.mining.behaviour.depths import CLASSES
 from clickmine.mining.behaviour.groups import Group
 from clickmine.model.pattern import present
@@ -101,7 +102,7 @@ class Drivers:
     def _likely_pairs(self, ratios: Array) -> list[tuple[str, ...]]:
         """By their stage alone, against all pairs, and beyond what either item's own ratio suggests."""
         scene = self._scene
-        chosen = np.flatnonzero(self._ground.eligible & np.isin(scene.ids, scene.behaviour.paired, kind="table"))
+        chosen = np.flatnonzero(self._ground.eligible & (scene.reach >= scene.behaviour.least_paired))
         pairs = self._ground.tallies.tables.pairs.take(scene.slots[chosen], axis=2).take(scene.slots[chosen], axis=3)
         pairs = pairs + pairs.swapaxes(2, 3)
         sessions, counts, own = pairs.sum(axis=0), pairs[1].sum(axis=0), ratios[chosen]
@@ -116,7 +117,7 @@ class Drivers:
 
     def _pair(self, items: tuple[str, ...]) -> _Driver | None:
         """If neither item explains it, nor the two multiplied."""
-        tested, tests = self._tested(items), len(self._scene.behaviour.paired) ** 2 / 2
+        tested, tests = self._tested(items), min(len(self._scene.items), MOST_PAIRED) ** 2 / 2
         if not tested.differs(_PAIR_FACTOR, least_surprise(tests)):
             return None
         one, other = (self._tested((own,), self._scene.having(partner)).ratio for own, partner in (items, items[::-1]))

@@ -46,5 +46,6 @@ def ground_of(scene: Scene, route: Route | None, background: set[str], unsteady:
         firsts = tallies.tables.firsts.reshape(2, layout.stages, -1, tallies.tables.firsts.shape[-1])
         free &= 2 * firsts[1, -1].sum(axis=0).take(scene.slots) < scene.reach  # not what mostly follows the goal
     clicks = tallies.tables.clicks.copy()
-    clicks[:, [scene.slots[scene.index[item]] for item in passed]] = 0
+    for item in passed:
+        clicks[:, scene.slots[scene.index[item]]] = 0
     return Ground(scene, route, tallies, passed, free, free & scene.without(background), clicks)

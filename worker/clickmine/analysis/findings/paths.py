@@ -7,8 +7,9 @@ import numpy as np
 from clickmine.analysis.findings import words
 from clickmine.analysis.findings.ground import Ground
 from clickmine.analysis.findings.lead import Lead
-from clickmine.analysis.surprise import Tested, least_surprise, p_value, weakest
+from clickmine.analysis.surprise import Tested, least_surprise, p_value
 from clickmine.mining.behaviour import walks
+from clickmine.mining.behaviour.groups import group_of, words_of
 from clickmine.model.pattern import present
 from clickmine.model.text import short_name
 from clickmine.native.jit import Array
@@ -56,15 +57,15 @@ def _tested(ground: Ground, sources: Array, targets: Array, factor: float) -> li
     rough = np.abs(np.sqrt(counts[beyond]) - np.sqrt(expected[beyond]))
     least, paths = least_surprise(len(scene.items) ** 2), []
     beyond, rough = beyond[2 * rough > least - 1], rough[2 * rough > least - 1]
-    for at in beyond[np.argsort(-rough, kind="stable")[:_MOST_TESTED]].tolist():
-        count, moves = int(counts[at]), int(onward[one[at]].sum())
-        tested = weakest(Tested(count, moves, float(by_stage[at])), Tested(count, moves, float(by_clicks[at])))
-        if abs(surprise := tested.surprise) >= least:
-            source, target = scene.items[sources[at]], scene.items[targets[at]]
-            tested = tested._replace(trials=int(scene.reach[sources[at]]))
-            one_way = count >= 3 * onward[other[at], one[at]]
-            goes_back = factor > 1 and count > 2 * ground.tallies.tables.together[one[at], other[at]]
-            paths.append(Path(source, target, tested, abs(surprise), bool(one_way), bool(goes_back)))
+    best = beyond[np.argsort(-rough, kind="stable")[:_MOST_TESTED]]
+    one, other, together = one[best], other[best], ground.tallies.tables.together
+    columns = sources[best], targets[best], counts[best], onward[one].sum(axis=1), expected[best]
+    for source, target, count, moves, usual, back, first_times in zip(
+        *(column.tolist() for column in (*columns, onward[other, one], together[one, other])), strict=True
+    ):
+        if (surprise := abs(Tested(count, moves, usual).surprise)) >= least:
+            tested, goes_back = Tested(count, int(scene.reach[source]), usual), factor > 1 and count > 2 * first_times
+            paths.append(Path(scene.items[source], scene.items[target], tested, surprise, count >= 3 * back, goes_back))
     return sorted(paths, key=lambda path: (path.goes_back, -path.surprise))
 
 
@@ -103,15 +104,15 @@ def find_paths(ground: Ground) -> list[Path]:
 
 def lead_of_path(ground: Ground, path: Path) -> Lead:
     scene, tested, source, target = ground.scene, path.tested, short_name(path.source), short_name(path.target)
-    numbers = scene.numbers_of(scene.having(path.source) & scene.having(path.target))
-    following = np.empty_like(numbers)
-    walks.next_items(scene.window.held, ground.tallies.roles, numbers, scene.id_of(path.source), following)
+    both = words_of(scene.having(path.source) & scene.having(path.target), scene.size)
+    ends = scene.id_of(path.source), scene.id_of(path.target)
+    walks.keep_followed(scene.window.held, ground.tallies.roles, scene.span.first, *ends, both)
     text = (
         f"{source} {'often' if tested.ratio > 1 else 'seldom'} leads straight {'back ' * path.goes_back}to {target}"
         f"{ground.aside()}: its first visit did in {tested.count:,} of {tested.trials:,} sessions, where chance "
         f"would give {words.about(tested.expected)}."
     )
-    hits, chance = scene.numbered(numbers[following == scene.id_of(path.target)]), len(scene.items) ** 2
+    hits, chance = group_of(both), len(scene.items) ** 2
     steps, base = present(path.source, path.target), scene.having(path.source)
     return Lead(
         "path", steps, tested, p_value(path.surprise, chance), path.surprise * (not path.goes_back), text, base, hits

@@ -26,6 +26,7 @@ class Behaviour:
         self._window, self._watch = window, watch
         self.marks = Marks(window, watch, np.zeros(0, np.int64))
         self.common = self.paired = self.marks.ids  # the ids that findings may be about; and those that pair up
+        self.least_paired = 0  # sessions of the rarest of those
         self._tallies: dict[Layout, Tallies] = {}
 
     @property
@@ -36,6 +37,7 @@ class Behaviour:
         """`counts` has the sessions of each item id."""
         self.common = commonest(counts, MOST_ITEMS, LEAST_SESSIONS)
         self.paired = self.common[commonest(counts.take(self.common), MOST_PAIRED, 0)]
+        self.least_paired = int(counts.take(self.paired).min(initial=self._window.span.sessions + 1))
         self.marks.cover_vocabulary()
         if not self._can_slide():
             near = np.flatnonzero(counts > LEAST_SESSIONS // 3)

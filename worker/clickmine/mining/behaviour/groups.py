@@ -1,5 +1,7 @@
 """A group of a window's sessions is an int with a bit for each, the oldest lowest. Kernels take it as words."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from clickmine.native.bits import popcount, trailing_zeros, without_lowest_bit
@@ -22,6 +24,11 @@ def group_of(words: Array) -> Group:
 
 def words_of(group: Group, sessions: int) -> Array:
     return np.frombuffer(bytearray(group.to_bytes(8 * word_count(sessions), "little")), np.int64)
+
+
+def bitmaps_of(groups: Sequence[Group], sessions: int) -> Array:
+    size = 8 * word_count(sessions)
+    return np.frombuffer(b"".join([one.to_bytes(size, "little") for one in groups]), np.int64).reshape(len(groups), -1)
 
 
 def flagged(flags: Array) -> Group:

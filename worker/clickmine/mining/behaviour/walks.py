@@ -1,9 +1,10 @@
-"""A closer look at some sessions, given by their numbers. Each kernel writes a result for each."""
+"""A closer look at some sessions."""
 
 from clickmine.mining.behaviour.tallies import BACKGROUND, stratum_of
 from clickmine.mining.window import HeldSessions, start_of
 from clickmine.model.sessions import NO_PAUSE
-from clickmine.native.jit import Array, short_kernel, unsigned, wide
+from clickmine.native.bits import trailing_zeros, without_lowest_bit
+from clickmine.native.jit import Array, device, short_kernel, unsigned, wide
 
 NONE, UNTIMED = -1, -2
 
@@ -47,16 +48,26 @@ def strata_at(held: HeldSessions, roles: Array, numbers: Array, one: int, other:
         out[at] = stratum_of(stage, depth)
 
 
-@short_kernel
-def next_items(held: HeldSessions, roles: Array, numbers: Array, source: int, out: Array) -> None:
+@device
+def _next_item(held: HeldSessions, roles: Array, number: int, source: int) -> int:
     """The id that follows an item's first run of clicks, or NONE."""
-    for at in range(len(numbers)):
-        out[at], reached = NONE, False
-        for item in held.clicks[start_of(held, numbers[at]) : start_of(held, numbers[at] + 1)]:
-            if reached and item != source and roles[item].step != BACKGROUND:
-                out[at] = item
-                break
-            reached = reached or item == source
+    reached = False
+    for click in range(start_of(held, number), start_of(held, number + 1)):
+        item = wide(held.clicks[unsigned(click)])
+        if reached and item != source and roles[unsigned(item)].step != BACKGROUND:
+            return item
+        reached |= item == source
+    return NONE
+
+
+@short_kernel
+def keep_followed(held: HeldSessions, roles: Array, first: int, source: int, target: int, words: Array) -> None:
+    """Of a bitmap of the sessions from a number on, keep those whose first visit to one item leads to another."""
+    for at in range(len(words)):
+        left = words[at]
+        while left:
+            bit, left = trailing_zeros(left), without_lowest_bit(left)
+            words[at] ^= wide(_next_item(held, roles, first + 64 * at + bit, source) != target) << bit
 
 
 @short_kernel
