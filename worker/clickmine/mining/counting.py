@@ -110,7 +110,9 @@ class Counting:
         vocabulary, totals = self._window.vocabulary, self._totals
         near = (totals["weight"] > least_weight // 2) & (totals["count"] > self._settings.min_count // 2)
         near[vocabulary.permanent] = True
-        self._ranked = RankedItems.of(np.flatnonzero(near), vocabulary.names)
+        again = self._ranked.ids[near[self._ranked.ids]]
+        near[again] = False
+        self._ranked = RankedItems.of(np.concatenate([again, np.flatnonzero(near)]), vocabulary.names)
         self._ranks, self._releases_at_ranking = self._ranked.ranks(len(totals)), vocabulary.releases
 
     def _query(self, least_weight: int) -> Query:

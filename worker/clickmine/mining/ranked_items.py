@@ -12,6 +12,7 @@ from clickmine.native.byte_strings import SPARE
 from clickmine.native.jit import Array
 
 UNRANKED = -1
+_as_lines = msgspec.json.Encoder().encode_lines
 
 
 class RankedItems(NamedTuple):
@@ -25,11 +26,13 @@ class RankedItems(NamedTuple):
 
     @staticmethod
     def of(ids: Array, names_by_id: list[str]) -> RankedItems:
+        """Sorting is quick if most of the ids are in order already."""
         ranked = sorted(ids.tolist(), key=names_by_id.__getitem__)
         names = list(map(names_by_id.__getitem__, ranked))
-        quoted = list(map(msgspec.json.encode, names))
-        text, starts = np.frombuffer(b"".join([*quoted, SPARE]), np.uint8), np.cumsum([0, *map(len, quoted)])
-        return RankedItems(np.array(ranked, np.int32), names, text, starts, max(map(len, quoted), default=0))
+        lines = b"\n" + _as_lines(names)
+        starts = np.flatnonzero(np.frombuffer(lines, np.uint8) == ord("\n")) - np.arange(len(names) + 1)
+        text = np.frombuffer(lines.replace(b"\n", b"") + SPARE, np.uint8)
+        return RankedItems(np.array(ranked, np.int32), names, text, starts, int(np.diff(starts).max(initial=0)))
 
     def ranks(self, id_count: int) -> Array:
         """By id."""
