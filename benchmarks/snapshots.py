@@ -25,12 +25,23 @@ ITEMSET_CASES: list[Case] = [
     ("retail", 50_000, 500, 0.002),
     ("t10i4d100k", 50_000, 1000, 0.002),
 ]
-# Not in the mean: settings that nothing was tuned for, the last two with too many frequent items for a row each.
-OTHER_CASES: list[Case] = [
+UNTUNED_CASES: list[Case] = [
     ("msnbc", 30_000, 1000, 0.003),
     ("fifa", 5000, 250, 0.36),
     ("t10i4d100k", 20_000, 500, 0.005),
     ("retail", 50_000, 500, 0.001),
+    ("yoochoose", 5000, 250, 0.002),
+    ("yoochoose", 10_000, 1000, 0.0005),
+    ("ga4-pages", 20_000, 1000, 0.005),
+    ("ga4-pages", 5000, 500, 0.02),
+    ("msnbc-31790", 10_000, 500, 0.05),
+    ("bms1", 30_000, 1000, 0.002),
+    ("bms2", 30_000, 2000, 0.002),
+    ("retail", 10_000, 1000, 0.005),
+    ("t10i4d100k", 10_000, 1000, 0.01),
+]
+# Too many frequent items for a bitmap each.
+WIDE_CASES: list[Case] = [
     ("retail", 50_000, 500, 0.0005),
     ("retail", 50_000, 2000, 0.0001),
 ]
@@ -40,7 +51,8 @@ SEQUENCE_CASES: list[Case] = [
     ("bms2", 10_000, 500, 0.003),
     ("fifa", 5000, 250, 0.2),
 ]
-EVERY_PATTERN = {"max_patterns": None, "min_items": 1, "decay": "none", "findings": False}
+# The peers look for no findings and no changes.
+EVERY_PATTERN = {"max_patterns": None, "min_items": 1, "decay": "none", "findings": False, "changes": False}
 ITEMSETS = EVERY_PATTERN | {"sequences": False}
 POSITIVE = EVERY_PATTERN | {"itemsets": False, "negation": "none"}
 _WARM_STEPS = 2
@@ -85,6 +97,13 @@ def _against(data: Data, case: Case, settings: dict[str, Any], section: str, sam
     return [f"{data.label(name)} {window:,} / {step:,} / {support}", patterns // len(kept), ours, best, best / ours]
 
 
+def _contest(data: Data, title: str, peer: str, cases: list[Case], how: tuple[Any, ...]) -> list[Any]:
+    columns = ["window / step / min_support", "patterns", "clickmine, ms", f"{peer}, ms", "times faster"]
+    rows = table(title, columns, (_against(data, case, *how) for case in cases))
+    print(f"\nGeometric mean: {geometric_mean(row[-1] for row in rows):.1f} times.")
+    return rows
+
+
 def against_peers(data: Data, charts: Path) -> None:
     def spmf(window: Sessions, support: float) -> Any:
         return peers.spmf_prefixspan(window, support, 5)
@@ -93,13 +112,9 @@ def against_peers(data: Data, charts: Path) -> None:
         ("Closed itemsets", "pyfim", ITEMSET_CASES, (ITEMSETS, "itemsets", 24, peers.pyfim)),
         ("Positive sequences", "SPMF", SEQUENCE_CASES, (POSITIVE, "sequences", 4, spmf)),
     ]
-    results = []
-    for title, peer, cases, how in contests:
-        columns = ["window / step / min_support", "patterns", "clickmine, ms", f"{peer}, ms", "times faster"]
-        results.append(table(title, columns, (_against(data, case, *how) for case in cases)))
-        print(f"\nGeometric mean: {geometric_mean(row[-1] for row in results[-1]):.1f} times.")
-    columns = ["window / step / min_support", "patterns", "clickmine, ms", "pyfim, ms", "times faster"]
-    table("Closed itemsets, other cases", columns, (_against(data, case, *contests[0][3]) for case in OTHER_CASES))
+    results = [_contest(data, *contest) for contest in contests]
+    for title, cases in (("never tuned for", UNTUNED_CASES), ("past 3,072 frequent items", WIDE_CASES)):
+        _contest(data, f"Closed itemsets, {title}", "pyfim", cases, contests[0][3])
     with figure(charts / "speed.png", 1, 2, height=3.4) as axes:
         for plot, (title, peer, *_), rows in zip(axes, contests, results, strict=True):
             places = range(len(rows))

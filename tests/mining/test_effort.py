@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from clickmine import Miner
+from clickmine.mining.itemsets import enumerator
 from clickmine.mining.itemsets.listing import ALL_HUGE
 from clickmine.mining.search import effort
 from clickmine.mining.search.effort import MOST_SPENT, Attempts, Effort
@@ -120,6 +121,18 @@ def test_a_list_ends_before_the_huge_itemset_that_no_longer_fits():
     assert [pattern["count"] for pattern in whole["itemsets"]["patterns"]] == [9, 8, 7, 6, 5]
     head = whole["itemsets"]["patterns"][:3]
     assert capped["itemsets"] == {"truncated": True, "search_limited": True, "patterns": head}
+
+
+@pytest.mark.parametrize("decay", ["none", "half-window"])
+def test_a_search_for_all_itemsets_that_meets_too_many_repeats_changes_its_way_and_not_its_result(decay):
+    rng = random.Random(0)
+    sessions = [rng.sample(DOZEN[:4], 2) for _ in range(120)]
+    sessions[50:57] = [[f"p{page}" for page in range(200) if rng.random() < 0.8] for _ in range(7)]
+    chosen = ONLY_SEARCHES | {"window": 40, "step": 10, "min_count": 2, "decay": decay, "sequences": False}
+    with mock.patch.object(enumerator, "every_closed_itemset", wraps=enumerator.every_closed_itemset) as batch:
+        whole, capped = (Miner(max_patterns=cap, **chosen).extend(sessions) for cap in (None, 500))
+    assert 0 < batch.call_count < len(whole) / 2
+    assert [one.to_dict()["itemsets"] for one in whole] == [one.to_dict()["itemsets"] for one in capped]
 
 
 def mostly_plain_but_some_nearly_alike(plain):

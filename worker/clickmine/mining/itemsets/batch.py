@@ -1,6 +1,6 @@
-"""Every closed itemset of a window with too many frequent items for bitmaps. Nothing is kept between steps.
+"""Every closed itemset of a window that has too many frequent items, or too many repeated closures, for lcm.py.
 
-The paths are those of lcm.py, taken depth first. An opened path makes a *projection*: its sessions, with only the later
+The paths are the same, but taken depth first. An opened path makes a *projection*: its sessions, with only the later
 items that are frequent there. A child reads just the *tails* of that, which follow its item. So it never sees an
 earlier item; but if its closure gains one, a row with the same sessions is listed already, and their digest finds it.
 """
@@ -244,7 +244,7 @@ def _sorted_clicks(query: Query, window: Window) -> Array:
 
 
 def every_closed_itemset(query: Query, window: Window, weights: Weights) -> Found:
-    """In the order of lcm.py. The query has no cap and no `containing`."""
+    """In the order of lcm.py. Nothing is kept between steps."""
     if not is_frequent(query, query.window):
         return NOTHING
     clicks, by_place = _sorted_clicks(query, window), np.empty(query.window.count * weights.decays, np.int64)

@@ -8,8 +8,8 @@ from clickmine.mining.itemsets.lcm import enumerate_closed
 from clickmine.mining.itemsets.postings import NO_POSTINGS, Postings
 from clickmine.mining.itemsets.state import EXTENSION, ROOT_EXTENSION, Context, Extensions, ExtensionsFull, Workspace
 from clickmine.mining.search.effort import Effort
-from clickmine.mining.search.query import ANY_ITEM, UNLIMITED, Query
-from clickmine.mining.search.results import Found, SearchFull
+from clickmine.mining.search.query import UNLIMITED, Query, wants_all
+from clickmine.mining.search.results import GAVE_UP, Found, SearchFull
 from clickmine.mining.slide import Slide
 from clickmine.mining.window import Window
 from clickmine.native.jit import Array
@@ -41,15 +41,24 @@ class Enumerator:
         slide, self._since_old = self._since_old or Slide.between(span, span, self._weights), None
         covered = index.cover(query)
         if index.restarts != restarts:  # the bits of the sessions that left are gone
-            self._old[ROOT_EXTENSION].first = self._old[ROOT_EXTENSION].end = 0
-        if not covered and query.max_patterns == UNLIMITED and query.containing == ANY_ITEM:
-            return every_closed_itemset(query, self._window, self._weights)
+            self._forget_extensions()
+        if not covered and wants_all(query):
+            return self._find_as_batch(query)
         postings = NO_POSTINGS if covered else Postings.of(query, index.held, index.bitmaps.weights)
         found = self._enumerate(query, effort, slide, postings, twin_counts)
+        if found.outcome == GAVE_UP and wants_all(query):
+            return self._find_as_batch(query)
         if covered and not effort.afresh:
             spare = self._old if len(self._old) == len(self._new) else np.zeros(len(self._new), EXTENSION)
             self._old, self._new = self._new, spare
         return found
+
+    def _forget_extensions(self) -> None:
+        self._old[ROOT_EXTENSION].first = self._old[ROOT_EXTENSION].end = 0
+
+    def _find_as_batch(self, query: Query) -> Found:
+        self._forget_extensions()
+        return every_closed_itemset(query, self._window, self._weights)
 
     def _enumerate(self, query: Query, effort: Effort, slide: Slide, postings: Postings, twin_counts: Array) -> Found:
         index, bitmaps, before = self._index, self._index.bitmaps, effort.meter.copy() if effort.afresh else None

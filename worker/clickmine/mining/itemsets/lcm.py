@@ -16,7 +16,7 @@ from clickmine.mining.itemsets.state import (
 )
 from clickmine.mining.search.effort import CANDIDATE_COST, EXTENSION_COST, ending, estimate, out_of_effort, spend
 from clickmine.mining.search.frontier import EMPTY_PATTERN, begin, new_candidate, pop, push
-from clickmine.mining.search.query import ANY_ITEM, UNLIMITED, is_frequent
+from clickmine.mining.search.query import ANY_ITEM, UNLIMITED, is_frequent, wants_all
 from clickmine.mining.search.results import CAPPED, COMPLETE, GAVE_UP, add_row, clear, room_for_steps
 from clickmine.model.figures import Amount
 from clickmine.model.pattern import packed_step, rank_of
@@ -25,6 +25,7 @@ from clickmine.native.sorting import sort
 
 _BEFORE_ALL = -1  # as a rank
 _OPENING_COST, _STEP_COST = 1000, 50
+_REPEAT_COST = 12  # in sessions of an itemset that batch.py lists. It spends an eighth of that on a repeat's.
 
 
 @device
@@ -139,10 +140,13 @@ def _branch(context: Context, candidate_at: int, last_rank: int, only: int) -> N
 def enumerate_closed(context: Context) -> int:
     """Best first under a cap. Without one, in the order of discovery, which a stable sort makes the same.
 
+    A search for all itemsets gives up once it has lost more on paths that repeat a closure than batch.py would have
+    taken so far. Without that, bms1 under decay takes twice as long.
+
     Returns the outcome. Raises ExtensionsFull or SearchFull, and leaves the old extensions as they were.
     """
     enumeration, frontier, query = context.enumeration, context.enumeration.frontier, context.query
-    capped, candidate_at = query.max_patterns != UNLIMITED, -1
+    capped, candidate_at, lost = query.max_patterns != UNLIMITED, -1, 0
     _begin(context)
     if not is_frequent(query, query.window):
         return COMPLETE
@@ -163,7 +167,11 @@ def enumerate_closed(context: Context) -> int:
         )
         _open(context, candidate_at, last_rank)
         if not _take_closure(context, candidate_at, last_rank):
+            lost += _REPEAT_COST - (candidate.count >> 3)
+            if lost > 0 and wants_all(query):
+                return GAVE_UP
             continue
+        lost -= candidate.count
         if candidate.depth == 1:
             enumeration.by_item[itemset.item_id].alone = itemset.extension
         lacks_item = is_root and query.containing != ANY_ITEM and query.totals[query.containing].count < candidate.count

@@ -30,6 +30,11 @@ def is_frequent(query: Query, amount: Any) -> Any:
     return (amount.weight >= query.min_weight) & (amount.count >= query.min_count)
 
 
+@device
+def wants_all(query: Query) -> bool:
+    return query.max_patterns == UNLIMITED and query.containing == ANY_ITEM
+
+
 def frequent_ranks(query: Query) -> Array:
     """As a mask."""
     return is_frequent(query, SimpleNamespace(count=query.item_counts, weight=query.totals["weight"].take(query.ids)))
