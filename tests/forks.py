@@ -5,6 +5,7 @@ import os
 import runpy
 import signal
 import sys
+import warnings
 from contextlib import suppress
 
 _FORKS = multiprocessing.get_context("forkserver")
@@ -18,6 +19,7 @@ def _run(module, arguments, env, streams):
     os.environ.clear()
     os.environ.update(env)
     sys.argv = [module, *arguments]
+    warnings.filterwarnings("ignore", module="runpy")  # that the parent has imported it
     runpy.run_module(module, run_name="__main__")
 
 

@@ -23,7 +23,7 @@ _DENIED = (
 )
 # The admin client doesn't flag these as retriable.
 _PASSING = (KafkaError._TRANSPORT, KafkaError._TIMED_OUT, KafkaError.LEADER_NOT_AVAILABLE)
-_PATIENCE_SECONDS = 30
+_PATIENCE_SECONDS = 300  # a broker's restart can take minutes
 
 
 class BrokerAway(ClickmineError):
@@ -48,14 +48,14 @@ def explained(doing: str) -> Iterator[None]:
         raise failure(doing, error.args[0]) from None
 
 
-def persistently[Answer](ask: Callable[[], Answer]) -> Answer:
+def persistently[Answer](ask: Callable[[], Answer], is_stopping: Callable[[], bool] = lambda: False) -> Answer:
     """Ask again while a broker is away, so that a worker can start during a rolling restart."""
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while True:
         try:
             return ask()
         except BrokerAway as cause:
-            if time.monotonic() > deadline:
+            if time.monotonic() > deadline or is_stopping():
                 raise
             warn_rarely("start", f"waiting for Kafka: {cause}")
             time.sleep(0.5)

@@ -85,7 +85,7 @@ class Worker:
             port = stack.enter_context(serving(server))
             warm_up(plan.mining)
             shuffle = [(app.topic("shuffle"), partition) for partition in range(plan.partitions)]
-            surveyor = persistently(lambda: Surveyor(cluster, settings.input, shuffle))
+            surveyor = persistently(lambda: Surveyor(cluster, settings.input, shuffle), self.stop.is_set)
             peers = Peers(app, settings, plan, cluster.settings.session_seconds)
             stages: list[Stage] = [
                 RouteStage(cluster, app, settings, plan, surveyor, self._decoder, peers.headers),
