@@ -17,7 +17,7 @@ from clickmine.ingest.files.settings import FileSettings
 from clickmine.ingest.settings import InputSettings
 from clickmine.model.mining_settings import MiningSettings
 from clickmine.pipeline.period import Period
-from clickmine.pipeline.warm_up import compile_sequences_aside
+from clickmine.pipeline.warm_up import compile_aside
 from clickmine.pipeline.where import Where
 from clickmine.report.page import MOST_KEYS
 
@@ -55,8 +55,7 @@ def mine(
     how.check_one_form(as_json, as_csv)
     question, chosen = questions.Question(compare, around, sessions, pattern), Where(where)
     run = Run(given := mining | how.counting(pattern), Period(since, until), chosen, tell)
-    if given.get("sequences", True):
-        compile_sequences_aside()
+    compile_aside(sequences=bool(given.get("sequences", True)), findings=bool(given.get("findings", True)))
     if as_json and pattern is None and not question:
         run.on_step.append(partial(how.print_snapshot, order=sort))
     if html and pattern is None:

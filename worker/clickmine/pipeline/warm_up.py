@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from subprocess import DEVNULL
 from typing import Any
 
@@ -35,29 +35,36 @@ _NOTHING: dict[str, Any] = {"itemsets": False, "sequences": False, "findings": F
 
 
 def warm_up(like: MiningSettings) -> None:
-    if like.sequences:
-        compile_sequences_aside()
+    later = {"sequences": like.sequences, "findings": like.findings or like.changes}
+    compile_aside(**later)
     _warm_up_sessions()
     _mine_a_little(watch=["a"] * bool(like.watch))
     if like.itemsets:
         _warm_up_itemsets(uncapped=like.max_patterns is None)
-    if like.findings or like.changes:
+    warm_up_later_parts(**later)
+
+
+def warm_up_later_parts(*, sequences: bool, findings: bool) -> None:
+    """About half of the work, which a snapshot needs last."""
+    if sequences:
+        _mine_a_little(sequences=True)
+        Tree.with_room().regrown(0)
+    if findings:
         _warm_up_findings()
-    if like.sequences:
-        warm_up_sequences()
 
 
 @cache
-def compile_sequences_aside() -> None:
-    """Should anything need compiling, a second process takes the search for sequences, which is nearly half."""
-    if (os.process_cpu_count() or 1) > 1:
-        while_compiling(_start_compiling_sequences)
+def compile_aside(*, sequences: bool, findings: bool) -> None:
+    """Should anything need compiling, a second process takes those parts."""
+    if (sequences or findings) and (os.process_cpu_count() or 1) > 1:
+        program = f"import {__spec__.name} as own; own.warm_up_later_parts({sequences=}, {findings=})"
+        while_compiling(partial(_start_once, program))
 
 
 @cache
-def _start_compiling_sequences() -> None:
-    # -P keeps the user's folder off its path. If it fails, this process compiles those kernels too.
-    command = [sys.executable, "-P", "-c", f"import {__spec__.name} as module; module.warm_up_sequences()"]
+def _start_once(program: str) -> None:
+    """If it fails, this process compiles those kernels too."""
+    command = [sys.executable, "-P", "-c", program]  # -P keeps the user's folder off its path
     with suppress(OSError):
         other = subprocess.Popen(command, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL)
         atexit.register(other.wait)
@@ -87,11 +94,6 @@ def _mine_a_little(**wanted: Any) -> Miner:
     for snapshot in miner.extend([["0", "1"]] * 3 + [list(map(str, range(40)))] * 8):
         snapshot.to_json()
     return miner
-
-
-def warm_up_sequences() -> None:
-    _mine_a_little(sequences=True)
-    Tree.with_room().regrown(0)
 
 
 def _warm_up_itemsets(*, uncapped: bool) -> None:
