@@ -246,6 +246,8 @@ class Chaos:
 
     def _lose_broker(self, node):
         """Of several nodes, each leads some partitions; a single one is a restart."""
+        for worker in self._running():
+            worker.await_log("metrics at")  # one that never reached Kafka takes the address for wrong, and exits
         self._cluster.kill(node)
         time.sleep(self._rng.uniform(4, 7) if len(self._cluster.nodes) > 1 else 0)
         self._cluster.start(node)
