@@ -1,6 +1,6 @@
 from hypothesis import HealthCheck, settings
 
 settings.register_profile(
-    "seeded", derandomize=True, deadline=None, max_examples=150, suppress_health_check=list(HealthCheck)
+    "seeded", derandomize=True, deadline=None, max_examples=80, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")

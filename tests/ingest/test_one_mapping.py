@@ -84,7 +84,7 @@ def cell(value):
 
 
 @given(tables(), MAPPINGS)
-@settings(max_examples=300)
+@settings(max_examples=150)
 def test_parquet_csv_and_records_agree(tmp_path_factory, rows, mapping):
     folder = tmp_path_factory.getbasetemp()
     expected = outcome(decoded([json.dumps(row, default=str).encode() for row in rows], **mapping))

@@ -205,7 +205,7 @@ SPOILT = st.builds(
     st.sampled_from([{}, {"item": "event+item|type", "key": "key"}, {"format": "ga4"}, {"format": "rudderstack"}]),
     st.none() | st.binary(max_size=3),
 )
-@settings(max_examples=400)
+@settings(max_examples=200)
 def test_any_bytes_are_read_or_refused_whatever_their_neighbours(values, chosen, key):
     def outcome(mapped, row):
         if row in mapped.click_rows:

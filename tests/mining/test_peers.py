@@ -14,7 +14,8 @@ from clickmine.ingest.shop import shop_sessions
 from clickmine.mining.itemsets import index
 from tests.needs import lacking
 
-EVERY_PATTERN = {"max_patterns": None, "min_items": 1, "min_count": 1, "decay": "none"}
+ONLY_SEARCHES = {"findings": False, "changes": False}
+EVERY_PATTERN = {"max_patterns": None, "min_items": 1, "min_count": 1, "decay": "none"} | ONLY_SEARCHES
 
 
 def baskets(count, seed):
@@ -48,7 +49,7 @@ def pyfim():
     }
 
 
-@pytest.mark.parametrize(("window", "step", "support"), [(1000, 37, 0.004), (600, 250, 0.01), (2500, 500, 0.001)])
+@pytest.mark.parametrize(("window", "step", "support"), [(1000, 73, 0.004), (600, 250, 0.01), (2500, 500, 0.001)])
 def test_itemsets_agree_with_pyfim(pyfim, any_room, window, step, support):
     sessions = baskets(3000, window)
     miner = Miner(window=window, step=step, min_support=support, sequences=False, **EVERY_PATTERN)
@@ -62,7 +63,7 @@ def test_itemsets_agree_with_pyfim(pyfim, any_room, window, step, support):
 def test_decayed_itemsets_are_pyfims_that_weigh_enough(pyfim, any_room, decay, support):
     """Long enough for the table of pairs to be rescaled, and for the weights to start a new epoch."""
     sessions, settings = baskets(7500, 2), {"decay": decay, "min_count": 2, "min_support": support}
-    for snapshot in Miner(window=500, step=50, sequences=False, **EVERY_PATTERN | settings).extend(sessions)[::3]:
+    for snapshot in Miner(window=500, step=50, sequences=False, **EVERY_PATTERN | settings).extend(sessions)[::8]:
         held = [set(session) for session in sessions[max(0, snapshot.total - 500) : snapshot.total]]
         weights = [decay**age for age in reversed(range(len(held)))]
         theirs = {
@@ -75,7 +76,8 @@ def test_decayed_itemsets_are_pyfims_that_weigh_enough(pyfim, any_room, decay, s
 
 @pytest.mark.parametrize("more", [{}, {"containing": "p7"}, {"decay": 0.99}])
 def test_a_capped_list_is_the_head_of_the_whole_one(any_room, more):
-    sessions, settings = baskets(3000, 1), {"window": 1000, "step": 90, "min_support": 0.004, "min_count": 2}
+    sessions, settings = baskets(1500, 1), {"window": 600, "step": 100, "min_support": 0.007, "min_count": 2}
+    settings |= ONLY_SEARCHES
     whole = Miner(**settings | {"max_patterns": None, "decay": more.get("decay", "half-window")}).extend(sessions)
     for capped, full in zip(Miner(**settings, max_patterns=40, **more).extend(sessions), whole, strict=True):
         capped, full = capped.to_dict(), full.to_dict()

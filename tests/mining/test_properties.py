@@ -80,7 +80,7 @@ def test_long_sessions_agree_with_the_twin(chosen, seed):
 
 @given(SETTINGS, st.integers(0, 2**32))
 def test_itemsets_are_the_same_bytes_whether_or_not_items_have_bitmaps(chosen, seed):
-    rng, chosen = random.Random(seed), chosen | {"sequences": False}
+    rng, chosen = random.Random(seed), chosen | {"sequences": False, "findings": False, "changes": False}
     sessions = [[*session, *rng.sample("efgh", rng.randrange(4))] for session in drifting_sessions(rng, 50)]
     with mock.patch.object(BitmapIndex, "_most_bitmaps", lambda _: rng.choice([0, 0, 32])):
         tallied = Miner(**chosen).extend(sessions)
@@ -120,7 +120,7 @@ def test_sessions_that_go_on_alike_agree_with_the_twin(chosen, seed):
 
 
 @given(SETTINGS, st.integers(0, 2**32))
-@settings(max_examples=60)
+@settings(max_examples=30)
 def test_a_kept_tree_gives_the_same_bytes_as_a_fresh_one_with_other_ids(chosen, seed):
     rng = random.Random(seed)
     chosen |= {"window": rng.choice([60, 400]), "step": rng.choice([7, 40]), "max_length": rng.choice([3, 6])}

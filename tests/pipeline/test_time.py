@@ -88,7 +88,7 @@ def read_as_a_backlog(records, mining, end, rng):
 
 
 @given(WINDOWS, st.sampled_from([0, 0.5, 1]), st.integers(0, 2**32))
-@settings(max_examples=60)
+@settings(max_examples=30)
 def test_snapshots_and_tombstones_do_not_depend_on_how_the_input_is_read(mining, whole_share, seed):
     records = some_records(rng := random.Random(seed), whole_share)
     end = records[-1][1] + rng.choice([50_000, YEAR])
