@@ -249,7 +249,7 @@ class Chaos:
         for worker in self._running():
             worker.await_log("metrics at")  # one that never reached Kafka takes the address for wrong, and exits
         self._cluster.kill(node)
-        time.sleep(self._rng.uniform(4, 7) if len(self._cluster.nodes) > 1 else 0)
+        time.sleep(self._rng.uniform(4, 7))  # until the controller has fenced it
         self._cluster.start(node)
         eventually(self._app.in_sync, "the replicas to catch up")
 
@@ -267,7 +267,7 @@ def main():
     ):
         deck = [*WORKER_FAULTS, *[broker_fault] * nodes]
         faults = [fault for _ in range(count) for fault in rng.sample(deck, len(deck))][:count]
-        with JarCluster(nodes) as cluster:
+        with JarCluster(nodes, controller_apart=nodes == 1) as cluster:
             for start in range(0, count, 50):
                 chaos = Chaos(cluster.bootstrap, rng.randrange(1 << 32), cluster, window=next(windows))
                 chaos.run(faults[start : start + 50])

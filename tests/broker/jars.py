@@ -96,23 +96,32 @@ def await_brokers(bootstrap, count, alive=lambda: True):
 
 
 class JarCluster:
-    """Each node is a broker and a controller. `listeners` adds to the plain one, as name to port."""
+    """Each node is a broker and a controller. `listeners` adds to the plain one, as name to port.
 
-    def __init__(self, nodes=1, properties=None, listeners=None, format_arguments=(), full_jit=False):
+    A lone broker that is to be killed needs `controller_apart`. Otherwise it comes back still coordinating, is then
+    fenced, and Kafka 4.4 drops the markers of transactions that end while a partition has no leader. Those hang.
+    """
+
+    def __init__(
+        self, nodes=1, properties=None, listeners=None, format_arguments=(), full_jit=False, controller_apart=False
+    ):
         self._options = () if full_jit else ("-XX:TieredStopAtLevel=1",)
         self._format_arguments = format_arguments
         self._folder = Path(tempfile.mkdtemp(prefix="clickmine-kafka-"))
         self._processes = {}
         self.nodes = range(nodes)
-        ports = [(free_port(), free_port()) for _ in self.nodes]
-        self.bootstrap = ",".join(f"127.0.0.1:{port}" for port, _ in ports)
-        for node, (port, controller) in enumerate(ports):
-            addresses = {"PLAINTEXT": port, "CONTROLLER": controller, **(listeners or {})}
+        self._all = range(nodes + controller_apart)
+        voters = {node: free_port() for node in (self._all[-1:] if controller_apart else self.nodes)}
+        ports = {node: free_port() for node in self.nodes}
+        self.bootstrap = ",".join(f"127.0.0.1:{port}" for port in ports.values())
+        for node in self._all:
+            addresses = {"PLAINTEXT": ports[node], **(listeners or {})} if node in ports else {}
+            addresses |= {"CONTROLLER": voters[node]} if node in voters else {}
             own = {
                 "node.id": node,
-                "process.roles": "broker,controller",
+                "process.roles": ",".join(["broker"] * (node in ports) + ["controller"] * (node in voters)),
                 "controller.listener.names": "CONTROLLER",
-                "controller.quorum.voters": ",".join(f"{at}@127.0.0.1:{pair[1]}" for at, pair in enumerate(ports)),
+                "controller.quorum.voters": ",".join(f"{at}@127.0.0.1:{port}" for at, port in voters.items()),
                 "listeners": ",".join(f"{name}://127.0.0.1:{number}" for name, number in addresses.items()),
                 "listener.security.protocol.map": "PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SASL_SSL:SASL_SSL,SSL:SSL",
                 "log.dirs": self._folder / f"data-{node}",
@@ -127,10 +136,10 @@ class JarCluster:
 
     def __enter__(self):
         try:
-            for node in self.nodes:
+            for node in self._all:
                 arguments = ["format", "-t", CLUSTER_ID, "-c", self._properties(node), *self._format_arguments]
                 subprocess.run(java("kafka.tools.StorageTool", *arguments), check=True, stdout=subprocess.DEVNULL)
-            self.start(*self.nodes)
+            self.start(*self._all)
         except BaseException:
             self.__exit__()
             raise
@@ -148,7 +157,8 @@ class JarCluster:
                 command = java("kafka.Kafka", self._properties(node), options=self._options)
                 self._processes[node] = subprocess.Popen(command, stdout=out, stderr=out)
         running = self._processes.values()
-        up = await_brokers(self.bootstrap, len(running), lambda: all(one.poll() is None for one in running))
+        brokers = len(self._processes.keys() & self.nodes)
+        up = await_brokers(self.bootstrap, brokers, lambda: all(one.poll() is None for one in running))
         assert up, log.read_text()[-3000:]
 
     def kill(self, node):

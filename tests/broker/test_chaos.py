@@ -13,7 +13,7 @@ def test_a_kill_at_each_step_of_a_commit_loses_and_doubles_nothing(bootstrap):
 
 
 def test_nor_do_zombies_timeouts_rebalances_and_a_broker_restart(kafka_jars):
-    with JarCluster() as cluster:
+    with JarCluster(controller_apart=True) as cluster:
         chaos = Chaos(cluster.bootstrap, 2, cluster, window=TIMED)
         chaos.run([*WORKER_FAULTS[len(AT_A_STEP) :], "broker restart"])
     assert chaos.snapshots > 50

@@ -110,3 +110,23 @@ def test_a_stalled_task_whose_records_another_worker_has_trimmed_restores_and_go
         stage.drop({shuffle})
         start(stage, {shuffle: trimmed})
         work_until(lambda: shuffle in stage.reader.at_end)
+
+
+def test_a_restore_behind_a_transaction_that_stays_open_says_so_and_goes_on_after_it(new_app, monkeypatch):
+    warnings = []
+    monkeypatch.setattr("clickmine.kafka.cluster._HANGING_SECONDS", 0)
+    monkeypatch.setattr("clickmine.kafka.cluster.warn_rarely", lambda _, text: warnings.append(text))
+    app = new_app()
+    for role in ("shuffle", "state"):
+        app.create(app.topic(role), 1)
+    (producer := app.transactional(app.id)).begin_transaction()
+    producer.produce(app.topic("state"), b"never committed", b"head")
+    producer.flush()
+    cluster, source = Cluster(ClusterSettings.of(bootstrap=app.bootstrap)), (app.topic("shuffle"), 0)
+    stage = MineStage(cluster, AppSettings.of(app_id=app.id), Plan(), Surveyor(cluster, [app.input], [source]))
+    with closing(stage.reader):
+        start(stage, {source: TopicPartition(*source, -1001)})
+        eventually(lambda: stage.work(time.monotonic() + 0.1, Outbox()) or warnings)
+        assert "find-hanging" in warnings[0] and not stage.ready
+        producer.abort_transaction()
+        eventually(lambda: stage.work(time.monotonic() + 0.1, Outbox()) or stage.ready)

@@ -283,3 +283,7 @@ def test_a_history_is_stored_once_and_restored_with_its_key():
     assert len(generations) > 1
     driver.restart(only_key="eu")
     assert {key: one.history for key, one in driver.task.state.windows.miners.items()} == {"eu": history}
+
+
+def test_a_new_app_with_a_time_window_has_had_no_earlier_one():
+    assert not Driver(window="1h").task.state.extents.earlier

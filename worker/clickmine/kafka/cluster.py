@@ -24,6 +24,7 @@ _DENIED = (
 # The admin client doesn't flag these as retriable.
 _PASSING = (KafkaError._TRANSPORT, KafkaError._TIMED_OUT, KafkaError.LEADER_NOT_AVAILABLE)
 _PATIENCE_SECONDS = 300  # a broker's restart can take minutes
+_HANGING_SECONDS = 60
 
 
 class BrokerAway(ClickmineError):
@@ -64,6 +65,16 @@ def persistently[Answer](ask: Callable[[], Answer], is_stopping: Callable[[], bo
 def warn_of(error: KafkaError) -> None:
     """For errors that librdkafka recovers from by itself."""
     warn_rarely(f"kafka {error.code()}", f"Kafka: {error.str()}")
+
+
+def warn_if_hanging(place: str, waiting_since: float) -> None:
+    """Kafka ends an open transaction within its timeout, unless it has lost track of it."""
+    if time.monotonic() - waiting_since > _HANGING_SECONDS:
+        warn_rarely(
+            f"hanging {place}",
+            f"still waiting for {place}, which an open transaction can hide; nothing is lost. "
+            "If the cluster is well, look with `kafka-transactions.sh find-hanging`",
+        )
 
 
 def client[Client](kind: Callable[[dict[str, Any]], Client], config: dict[str, Any]) -> Client:

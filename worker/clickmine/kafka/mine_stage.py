@@ -5,12 +5,12 @@ import zlib
 from collections import deque
 from collections.abc import Callable
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from confluent_kafka import OFFSET_BEGINNING, TopicPartition
 
-from clickmine.kafka.cluster import Cluster
+from clickmine.kafka.cluster import Cluster, warn_if_hanging
 from clickmine.kafka.cycle.transactions import Aborted
 from clickmine.kafka.reader import Reader
 from clickmine.kafka.records import note_of
@@ -45,6 +45,7 @@ class Restore:
     committed: int
     head: int | None  # the checksum that was committed with that offset
     latest: StateRecords
+    began: float = field(default_factory=time.monotonic)
 
 
 def unusable(place: str, error: FormatError) -> ClickmineError:
@@ -180,7 +181,10 @@ class MineStage:
     def _finish_restores(self) -> None:
         for partition, restore in list(self._restores.items()):
             source = self._state, partition
-            if source not in self.reader.at_end or self.reader.positions[source] < restore.end:
+            if source not in self.reader.at_end:
+                continue
+            if self.reader.positions[source] < restore.end:
+                warn_if_hanging(f"the end of {self._state}[{partition}]", restore.began)
                 continue
             self.reader.forget(source)
             task, place = (KeyTask(partition, self._plan, self._budget), f"the state in {self._state}[{partition}]")

@@ -19,7 +19,7 @@ class Extent(NamedTuple):
     duration: int = FOREVER
 
     def covers(self, other: Extent) -> bool:
-        return self.sessions >= other.sessions and self.duration >= other.duration
+        return not other.sessions or (self.sessions >= other.sessions and self.duration >= other.duration)
 
 
 class WindowRules(NamedTuple):

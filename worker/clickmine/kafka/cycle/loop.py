@@ -6,7 +6,7 @@ from typing import Protocol
 
 from confluent_kafka import KafkaException, TopicPartition
 
-from clickmine.kafka.cluster import failure, is_denied, warn_of
+from clickmine.kafka.cluster import failure, is_denied, warn_if_hanging, warn_of
 from clickmine.kafka.cycle.membership import Membership
 from clickmine.kafka.cycle.transactions import Aborted, Transactions
 from clickmine.kafka.reader import Reader
@@ -72,6 +72,7 @@ class Loop:
     def __init__(self, stage: Stage, membership: Membership, transactions: Transactions, pulse: Pulse) -> None:
         self.stage, self.pulse, self._membership, self._transactions = stage, pulse, membership, transactions
         self._unstarted: set[Source] = set()
+        self._asking_since = 0.0  # for their offsets
         self.committed: dict[Source, TopicPartition] = {}
 
     @property
@@ -107,6 +108,7 @@ class Loop:
             self.stage.reader.wait(self.stage.idle_seconds)
 
     def _start(self) -> bool:
+        self._asking_since = self._asking_since or time.monotonic()
         try:
             committed = self.stage.reader.committed(self._unstarted)
             self.stage.start(committed)
@@ -115,11 +117,12 @@ class Loop:
                 raise failure(f"read the offsets of the {self.stage.name} stage's group", error.args[0]) from None
             if error.args[0].name() != "_TIMED_OUT":  # usual while a dead owner's transaction is open
                 warn_of(error.args[0])
+            warn_if_hanging(f"the offsets of the {self.stage.name} stage's group", self._asking_since)
             return False
         self.committed |= {
             source: place if place.offset >= 0 else TopicPartition(*source, 0) for source, place in committed.items()
         }
-        self._unstarted = set()
+        self._unstarted, self._asking_since = set(), 0.0
         return True
 
     def _commit(self, outbox: Outbox) -> bool:
