@@ -11,9 +11,9 @@ import urllib.error
 import urllib.request
 import uuid
 from collections import defaultdict
-from contextlib import closing
+from contextlib import closing, suppress
 
-from confluent_kafka import Consumer, KafkaError, Producer, TopicPartition
+from confluent_kafka import Consumer, KafkaError, KafkaException, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, AlterConfigOpType, ConfigEntry, ConfigResource, NewTopic
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -198,7 +198,12 @@ class App:
     def committed(self, stage, topic):
         with self.consumer(self.topic(stage)) as consumer:
             places = [TopicPartition(topic, partition) for partition in self.partitions(topic)]
-            return [place.offset for place in consumer.committed(places, PATIENCE)]
+
+            def answered():
+                with suppress(KafkaException):  # as "not coordinator", just after a broker's restart
+                    return [place.offset for place in consumer.committed(places, PATIENCE)]
+
+            return eventually(answered, "the committed offsets")
 
     def snapshots(self):
         """Each key's, in the order of the topic, with None for a tombstone."""

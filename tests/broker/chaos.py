@@ -47,6 +47,12 @@ def _steps(key, ended, settings):
     return [one.to_dict() for one in miner.extend(*ended) + miner.advance_to(1000 * time.time())]
 
 
+def _differences(snapshot, right):
+    ours = comparable(snapshot)
+    theirs = comparable(next((one for one in right if one["settings"] == ours["settings"]), right[0]))
+    return "".join(f"\n{name}: {ours[name]}\nnot {theirs[name]}" for name in ours if ours[name] != theirs[name])
+
+
 def assert_published(published, key, ended, variants):
     """Each step's snapshot is there once and in order, and each is right under one of the variants of the settings."""
     names = list(map(_name, published))
@@ -56,7 +62,8 @@ def assert_published(published, key, ended, variants):
     expected = [_steps(key, ended, settings) for settings in variants]
     assert [one["window"] for one in steps] == [one["window"] for one in expected[0]], key
     for snapshot, *right in zip(steps, *expected, strict=True):
-        assert comparable(snapshot) in map(comparable, right), f"{key} at {_name(snapshot)}"
+        place = f"{key} at {_name(snapshot)}"
+        assert comparable(snapshot) in map(comparable, right), place + _differences(snapshot, right)
     miners, fed = [Miner(key=key, **settings) for settings in variants], 0
     for snapshot in (one for one in published if one["trigger"] == "timer" and "until_ts" not in one["window"]):
         for miner in miners:
