@@ -14,7 +14,7 @@ from collections import defaultdict
 from contextlib import closing, suppress
 
 from confluent_kafka import Consumer, KafkaError, KafkaException, Producer, TopicPartition
-from confluent_kafka.admin import AdminClient, AlterConfigOpType, ConfigEntry, ConfigResource, NewTopic
+from confluent_kafka.admin import AdminClient, AlterConfigOpType, ConfigEntry, ConfigResource, NewTopic, OffsetSpec
 from prometheus_client.parser import text_string_to_metric_families
 
 PATIENCE = 90
@@ -132,7 +132,13 @@ class App:
     def create(self, topic, partitions, config=None):
         copies = min(3, self.bootstrap.count(",") + 1)
         self.admin.create_topics([NewTopic(topic, partitions, copies, config=config or {})])[topic].result()
-        eventually(lambda: self.partitions(topic))
+        eventually(lambda: self._has_leaders(topic))
+
+    def _has_leaders(self, topic):
+        """Until then, a producer can lose its first records without an error."""
+        asked = {TopicPartition(topic, partition): OffsetSpec.latest() for partition in self.partitions(topic)}
+        with suppress(KafkaException):
+            return asked and min(one.result().offset for one in self.admin.list_offsets(asked).values()) >= 0
 
     def configure(self, topic, config):
         entries = [ConfigEntry(*pair, incremental_operation=AlterConfigOpType.SET) for pair in config.items()]

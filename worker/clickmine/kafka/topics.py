@@ -67,7 +67,7 @@ def _allowed(refusal: Callable[[Config], KafkaError | None], wanted: Config) -> 
 
 
 def create(cluster: Cluster, topic: str, partitions: int, copies: int | None, needed: Config, wanted: Config) -> None:
-    """Returns once the topic is known. Of the `wanted` settings, it goes without those that the cluster refuses."""
+    """Returns once it takes records. Of the `wanted` settings, it goes without those that the cluster refuses."""
     copies = copies or min(3, cluster.brokers)
     wanted = ({"min.insync.replicas": "2"} if copies > 2 else {}) | wanted
 
@@ -89,9 +89,18 @@ def create(cluster: Cluster, topic: str, partitions: int, copies: int | None, ne
                 raise ClickmineError(f"can't create the topic {topic}: {error.str()}; it needs {needs}")
             dropped = ", ".join(f"{name}={value}" for name, value in wanted.items() if name not in kept)
             log.warning(f"{topic} was created without {dropped}, which the cluster refused")
-        deadline = time.monotonic() + TIMEOUT
-        while not cluster.partition_count(topic) and time.monotonic() < deadline:
-            time.sleep(0.05)
+    await_leaders(cluster, topic)
+
+
+def await_leaders(cluster: Cluster, topic: str) -> None:
+    """A batch that a new partition refuses is lost without an error, if it takes the same producer's next one first."""
+    deadline = time.monotonic() + 3 * TIMEOUT
+    while time.monotonic() < deadline:
+        with suppress(KafkaException):
+            if cluster.ends((topic, partition) for partition in range(cluster.partition_count(topic))):
+                return
+        time.sleep(0.05)
+    raise ClickmineError(f"the new topic {topic} has partitions without a leader; check the cluster")
 
 
 def ensure_input(cluster: Cluster, topic: str) -> None:
