@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 from confluent_kafka import OFFSET_INVALID
+from confluent_kafka.admin import ConfigResource
 
 from clickmine.kafka.cluster import BrokerAway, Cluster, explained, persistently
 from clickmine.kafka.settings import ClusterSettings
@@ -31,3 +32,15 @@ def test_no_offset_during_a_change_of_leader_is_asked_for_again(new_app):
     with pytest.raises(BrokerAway):
         ends()
     assert persistently(ends) == {(app.input, 0): 0, (app.input, 1): 3}
+
+
+def test_a_broker_that_has_yet_to_hear_of_a_topic_is_asked_again(new_app):
+    app, attempts = new_app(), []
+    cluster, late = Cluster(ClusterSettings.of(bootstrap=app.bootstrap)), app.topic("late")
+
+    def described():
+        attempts.append(app.create(late, 1) if attempts else None)
+        with explained("describe it"):
+            return next(iter(cluster.admin.describe_configs([ConfigResource("topic", late)]).values())).result()
+
+    assert "cleanup.policy" in persistently(described) and len(attempts) == 2

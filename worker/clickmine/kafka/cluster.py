@@ -21,8 +21,13 @@ _DENIED = (
     KafkaError.CLUSTER_AUTHORIZATION_FAILED,
     KafkaError.TRANSACTIONAL_ID_AUTHORIZATION_FAILED,
 )
-# The admin client doesn't flag these as retriable.
-_PASSING = (KafkaError._TRANSPORT, KafkaError._TIMED_OUT, KafkaError.LEADER_NOT_AVAILABLE)
+# The admin client doesn't flag these as retriable. The last comes from a broker that has yet to hear of a new topic.
+_PASSING = (
+    KafkaError._TRANSPORT,
+    KafkaError._TIMED_OUT,
+    KafkaError.LEADER_NOT_AVAILABLE,
+    KafkaError.UNKNOWN_TOPIC_OR_PART,
+)
 _PATIENCE_SECONDS = 300  # a broker's restart can take minutes
 _HANGING_SECONDS = 60
 
