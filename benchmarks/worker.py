@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -19,6 +20,7 @@ from confluent_kafka import TopicPartition
 from benchmarks import shop_events
 from benchmarks.clicks import PARTITIONS, SEGMENTS, Day, segmented_record
 from benchmarks.data import Data
+from benchmarks.peers import QUIX_PYTHON
 from benchmarks.rates import DEFAULTS, FLINK, Rate, bare_rate, cpu_seconds, flink_rate, in_turns, quix_rate, worker_rate
 from benchmarks.report import table
 from tests.broker.app import App
@@ -39,7 +41,10 @@ def _beside_peers(bootstrap: str, day: Day) -> Iterator[list[Any]]:
         )
         yield [f"bare `consume()` and `orjson.loads`, {size:.0f} bytes a click", *bare, ""]
         yield ["clickmine, default settings", *ours, f"{_share(ours, bare)} of bare"]
-        for name, peer in (f"Flink {FLINK}", flink), ("Quix Streams", quix_rate(app, day.click_count)):
+        others = {f"Flink {FLINK}": flink}
+        if shutil.which(QUIX_PYTHON):
+            others["Quix Streams"] = quix_rate(app, day.click_count)
+        for name, peer in others.items():
             times = ours.a_cpu_second / peer.a_cpu_second
             yield [f"{name}, exactly-once sessions only", *peer, f"clickmine is {times:.1f} times as fast"]
 
