@@ -240,6 +240,19 @@ def test_clicks_that_do_not_fit_in_memory_give_the_same_sessions(tmp_path, monke
     assert file_sessions(path, order="turn") == in_memory != file_sessions(path)
 
 
+@pytest.mark.parametrize("settings", [{}, {"user": "who"}])
+def test_clicks_without_times_that_do_not_fit_in_memory_give_the_same_sessions(tmp_path, monkeypatch, settings):
+    rng = random.Random(0)
+    owners = (place // 10 + rng.randrange(30) for place in range(3000))
+    rows = [f"{'' if settings and rng.random() < 0.1 else owner},{rng.choice('abc')},u{owner}" for owner in owners]
+    path = saved(tmp_path, "\n".join(["session,item,who", *rows]))
+    in_memory = file_sessions(path, **settings)
+    monkeypatch.setattr(text, "_BLOCK_BYTES", 5000)
+    monkeypatch.setattr(sorting, "MOST_HELD_BYTES", 50_000)
+    monkeypatch.setattr(sorting, "BATCH", 70)
+    assert file_sessions(path, **settings) == in_memory and 300 < len(in_memory) < 400
+
+
 def test_page_views_without_a_page_get_a_warning(tmp_path):
     path = saved(tmp_path, "event,distinct_id,timestamp,address\n$pageview,u,2024-05-01 10:00:00,/a\n")
     assert "1 of the events '$pageview' name no page" in read(path, format="posthog").notes

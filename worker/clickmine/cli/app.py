@@ -68,6 +68,7 @@ def _tune_collector() -> None:
     # Batches make many short-lived objects and no cycles, so frequent collections would be pure cost.
     gc.freeze()
     gc.set_threshold(200_000, 10, 100)
+    gc.enable()
 
 
 def main() -> None:

@@ -10,10 +10,10 @@ from contextlib import closing
 from typing import Annotated
 
 import typer
-from confluent_kafka import Producer
 from rich.console import Group
-from rich.live import Live
 from rich.text import Text
+lazy from confluent_kafka import Producer
+lazy from rich.live import Live
 
 from clickmine.analysis.sections import read_snapshot
 from clickmine.analysis.watched import Watched
@@ -22,12 +22,7 @@ from clickmine.cli.terminal import drawn, out
 from clickmine.ingest.records.decoder import Decoder
 from clickmine.ingest.settings import InputSettings
 from clickmine.ingest.shop import SEGMENTS
-from clickmine.kafka.cluster import Cluster
-from clickmine.kafka.reader import Reader
-from clickmine.kafka.sender import Sender
 from clickmine.kafka.settings import AppSettings, ClusterSettings, WorkerSettings
-from clickmine.kafka.topics import LEAST_RECORD_LIMIT, ROLES, Layout
-from clickmine.kafka.worker import Worker
 from clickmine.model.errors import ClickmineError
 from clickmine.model.mining_settings import MiningSettings
 from clickmine.model.snapshot.snapshot import Snapshot
@@ -35,9 +30,14 @@ from clickmine.model.text import percent
 from clickmine.pipeline.settings import Plan
 from clickmine.pipeline.warm_up import warm_up
 from clickmine.report.gallery import Gallery
-from clickmine.report.server import Feed, Status, page_server
 from clickmine.telemetry.logs import start_logging
-from clickmine.telemetry.server import serving
+lazy from clickmine.kafka.cluster import Cluster
+lazy from clickmine.kafka.reader import Reader
+lazy from clickmine.kafka.sender import Sender
+lazy from clickmine.kafka.topics import LEAST_RECORD_LIMIT, ROLES, Layout
+lazy from clickmine.kafka.worker import Worker
+lazy from clickmine.report.server import Feed, Status, page_server
+lazy from clickmine.telemetry.server import serving
 
 _TOPIC, _APP = "clicks", AppSettings.of(app_id="demo")
 _PLAN = Plan(

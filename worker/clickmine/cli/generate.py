@@ -11,10 +11,10 @@ import typer
 from clickmine.cli.replay import Topic
 from clickmine.cli.terminal import tell
 from clickmine.ingest.shop import StoriedShop, Visit
-from clickmine.kafka import topics
-from clickmine.kafka.cluster import Cluster
-from clickmine.kafka.sender import Sender
 from clickmine.kafka.settings import ClusterSettings
+lazy from clickmine.kafka import topics
+lazy from clickmine.kafka.cluster import Cluster
+lazy from clickmine.kafka.sender import Sender
 
 KEY = "shop"
 _BEAT_SECONDS = 0.1

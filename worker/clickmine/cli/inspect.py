@@ -22,15 +22,15 @@ from clickmine.ingest.records.registry import RegistryDown, RegistrySettings
 from clickmine.ingest.settings import InputSettings
 from clickmine.ingest.time_fields import Sample
 from clickmine.ingest.times import are_only_dates
-from clickmine.kafka.cluster import Cluster
-from clickmine.kafka.lookup import Lookup
-from clickmine.kafka.records import values_and_keys
 from clickmine.kafka.settings import ClusterSettings
 from clickmine.model.errors import ClickmineError
 from clickmine.model.goals import guess_goal
 from clickmine.model.sessions import NO_TIME
 from clickmine.model.snapshot.tables import Table
 from clickmine.model.text import date_of, printable
+lazy from clickmine.kafka.cluster import Cluster
+lazy from clickmine.kafka.lookup import Lookup
+lazy from clickmine.kafka.records import values_and_keys
 
 _SAMPLE, _FIRST, _COMMONEST = 2000, 5, 10
 Read = Callable[[Given], Mapped]

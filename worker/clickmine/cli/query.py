@@ -12,8 +12,6 @@ from clickmine.cli.options import Given
 from clickmine.cli.terminal import tell
 from clickmine.explore.run import warnings_of
 from clickmine.ingest.faults import skip_notes
-from clickmine.kafka.cluster import Cluster
-from clickmine.kafka.lookup import Lookup, committed_miner
 from clickmine.kafka.settings import AppSettings, ClusterSettings
 from clickmine.miner import Miner
 from clickmine.model.mining_settings import MiningSettings, is_duration
@@ -21,6 +19,8 @@ from clickmine.model.snapshot.snapshot import Heading
 from clickmine.pipeline.sessions.too_long import short_enough
 from clickmine.pipeline.where import Where
 from clickmine.pipeline.windows import miner_over, sessions_in
+lazy from clickmine.kafka.cluster import Cluster
+lazy from clickmine.kafka.lookup import Lookup, committed_miner
 
 
 def _inherited(workers: Given, given: Given) -> Given:

@@ -5,12 +5,12 @@ from typing import Annotated
 import typer
 
 from clickmine.cli.terminal import tell
-from clickmine.kafka.cluster import Cluster
-from clickmine.kafka.lookup import Lookup
-from clickmine.kafka.removal import belongings, remove, remove_keys
 from clickmine.kafka.settings import AppSettings, ClusterSettings
 from clickmine.model.errors import ClickmineError, SettingsError
 from clickmine.model.snapshot.snapshot import Heading
+lazy from clickmine.kafka.cluster import Cluster
+lazy from clickmine.kafka.lookup import Lookup
+lazy from clickmine.kafka.removal import belongings, remove, remove_keys
 
 Yes = Annotated[bool, typer.Option("--yes", help="Don't ask.")]
 _NAMED = 5  # keys

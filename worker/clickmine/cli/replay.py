@@ -13,13 +13,13 @@ from clickmine.ingest.fields import quoted
 from clickmine.ingest.files.click_file import ClickFile, open_file
 from clickmine.ingest.files.settings import FileSettings
 from clickmine.ingest.settings import InputSettings
-from clickmine.kafka import topics
-from clickmine.kafka.cluster import Cluster
-from clickmine.kafka.sender import OWN_FIELDS, Record, Sender, click_records, session_records
 from clickmine.kafka.settings import ClusterSettings
 from clickmine.model.errors import SettingsError
 from clickmine.model.sessions import Clicks
 from clickmine.pipeline.offline import as_clicks, sessions_of, with_visitors_joined
+lazy from clickmine.kafka import topics
+lazy from clickmine.kafka.cluster import Cluster
+lazy from clickmine.kafka.sender import OWN_FIELDS, Record, Sender, click_records, session_records
 
 Topic = Annotated[str, typer.Option(help="Topic to write to; created if there is none.")]
 

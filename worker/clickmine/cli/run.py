@@ -5,14 +5,14 @@ import signal
 from clickmine.ingest.records.decoder import Decoder
 from clickmine.ingest.records.registry import RegistrySettings
 from clickmine.ingest.settings import InputSettings
-from clickmine.kafka import topics
-from clickmine.kafka.cluster import Cluster, persistently
 from clickmine.kafka.settings import AppSettings, ClusterSettings, WorkerSettings
-from clickmine.kafka.worker import Worker
 from clickmine.model.errors import ClickmineError
 from clickmine.model.mining_settings import MiningSettings
 from clickmine.pipeline.settings import Plan, TaskSettings
 from clickmine.telemetry.logs import log, start_logging
+lazy from clickmine.kafka import topics
+lazy from clickmine.kafka.cluster import Cluster, persistently
+lazy from clickmine.kafka.worker import Worker
 
 
 def run(

@@ -8,12 +8,12 @@ import typer
 
 from clickmine.cli import present as how
 from clickmine.cli.terminal import drawn, out, print_json, tell
-from clickmine.kafka.cluster import Cluster
-from clickmine.kafka.lookup import Lookup, key_of
 from clickmine.kafka.settings import AppSettings, ClusterSettings
 from clickmine.model.snapshot.snapshot import Coverage, Heading
 from clickmine.model.snapshot.tables import Table
 from clickmine.model.text import date_of, printable
+lazy from clickmine.kafka.cluster import Cluster
+lazy from clickmine.kafka.lookup import Lookup, key_of
 
 
 class Listed(NamedTuple):

@@ -8,9 +8,9 @@ from typing import Literal
 
 from rich import box
 from rich.console import Console, Group, RenderableType
-from rich.progress import Progress
 from rich.table import Table as RichTable
 from rich.text import Text
+lazy from rich.progress import Progress
 
 from clickmine.ingest.faults import skip_notes
 from clickmine.ingest.files.click_file import ClickFile

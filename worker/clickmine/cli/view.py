@@ -5,11 +5,11 @@ from typing import Annotated
 import typer
 
 from clickmine.cli.terminal import tell
-from clickmine.kafka.cluster import Cluster
 from clickmine.kafka.settings import AppSettings, ClusterSettings
-from clickmine.kafka.viewer import Viewer
-from clickmine.report.server import DEFAULT_PORT, Status, page_server
-from clickmine.telemetry.server import serving
+lazy from clickmine.kafka.cluster import Cluster
+lazy from clickmine.kafka.viewer import Viewer
+lazy from clickmine.report.server import DEFAULT_PORT, Status, page_server
+lazy from clickmine.telemetry.server import serving
 
 
 def _tell_status(status: Status) -> None:

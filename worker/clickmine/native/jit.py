@@ -4,7 +4,6 @@ Kernels never allocate. One that runs out of room raises, and its caller grows t
 A compiled function can pass a slice on, but not return one. Under NUMBA_DISABLE_JIT=1 all of them are plain Python.
 """
 
-import re
 import zlib
 from collections.abc import Callable
 from functools import cache
@@ -28,13 +27,14 @@ unsigned: Any = int if numba.config.DISABLE_JIT else np.uint64
 # `_nrt` is private, which is why Numba's version has an upper bound. It turns off reference counting, an atomic
 # operation for each array and call, with which the itemset benchmarks take 8 times as long.
 _OPTIONS = {"_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
-_COMPILED = re.compile(rb"@\w*kernel|@\w*device|= record\(|(import|from) numba")
+_SIGNS_OF_COMPILING = (b"@kernel", b"_kernel", b"@device", b"_device", b"= record(", b"import numba", b"from numba")
 
 
 @cache
 def _source_digest() -> str:
     sources = (path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
-    return f"_{zlib.crc32(b''.join(source for source in sources if _COMPILED.search(source))):08x}"
+    compiled = (source for source in sources if any(sign in source for sign in _SIGNS_OF_COMPILING))
+    return f"_{zlib.crc32(b''.join(compiled)):08x}"
 
 
 def _cached[Function: Callable[..., Any]](function: Function, nogil: bool) -> Function:
@@ -43,6 +43,8 @@ def _cached[Function: Callable[..., Any]](function: Function, nogil: bool) -> Fu
     dispatcher = numba.njit(cache=True, nogil=nogil, **_OPTIONS)(function)
     if not numba.config.DISABLE_JIT:
         compiling.take_turns(dispatcher)
+        # Loading would first import Numba's whole compiler, which makes a small `mine` take a fifth longer.
+        dispatcher._cache.load_overload = dispatcher._cache._load_overload
     return cast(Function, dispatcher)
 
 

@@ -19,7 +19,7 @@ from clickmine.model.sessions import (
     whole_session_ids,
 )
 from clickmine.native.jit import Array
-from clickmine.pipeline.sessions.open_sessions import OnJoin, OpenSessions
+from clickmine.pipeline.sessions.open_sessions import Closed, OnJoin, OpenSessions
 from clickmine.pipeline.sorting import ClickSorter
 
 _NO_GAP = 1 << 60
@@ -58,7 +58,7 @@ def in_time_order(file: ClickFile, prefix: str = WHOLE_SESSION_MARK) -> Iterator
                 yield clicks
             elif clicks:
                 sorter.add(clicks)
-        yield from sorter.batches()
+        yield from sorter.by_time()
 
 
 def with_visitors_joined(file: ClickFile, prefix: str) -> Iterator[Sessions | Clicks]:
@@ -84,19 +84,30 @@ def sessions_of(file: ClickFile, traced: bool = False) -> Iterator[Sessions]:
 
 
 def _sessions(file: ClickFile, on_join: OnJoin | None = None, traced: bool = False) -> Iterator[Sessions]:
-    timed, untimed = OpenSessions(file.settings.gap, on_join), OpenSessions(_NO_GAP)
-    timed.traces = untimed.traces = traced
-    for batch in in_time_order(file):
-        if isinstance(batch, Sessions):
-            yield batch
-        elif batch.times[0] == NO_TIME:
-            untimed.add(batch)
-        else:
-            timed.add(batch)
-            if closed := timed.close_ended(int(batch.arrivals[-1])):
-                yield closed.sessions
-    if closed := timed.close_oldest(len(timed)):
-        yield closed.sessions
-    if closed := untimed.close_oldest(len(untimed)):
-        closed.sessions.times[:], closed.sessions.pauses = NO_TIME, None
-        yield closed.sessions
+    with ExitStack() as stack:
+        timed, untimed = OpenSessions(file.settings.gap, on_join), ClickSorter(stack)
+        timed.traces = traced
+        for batch in in_time_order(file):
+            if isinstance(batch, Sessions):
+                yield batch
+            elif batch.times[0] == NO_TIME:
+                untimed.add(batch)
+            else:
+                timed.add(batch)
+                if closed := timed.close_ended(int(batch.arrivals[-1])):
+                    yield closed.sessions
+        if closed := timed.close_oldest(len(timed)):
+            yield closed.sessions
+        for sessions, *_ in filter(None, _closed_without_times(untimed, traced)):
+            sessions.times[:], sessions.pauses = NO_TIME, None
+            yield sessions
+
+
+def _closed_without_times(sorter: ClickSorter, traced: bool) -> Iterator[Closed | None]:
+    waiting = OpenSessions(_NO_GAP)
+    waiting.traces = traced
+    for batch, complete_before in sorter.by_session():
+        waiting.add(batch)
+        if complete_before:
+            yield waiting.close_ended(complete_before + _NO_GAP)
+    yield waiting.close_oldest(len(waiting))

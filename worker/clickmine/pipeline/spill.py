@@ -52,11 +52,22 @@ class Spill:
         self._count += len(clicks)
 
     def by_time(self, size: int) -> Iterator[Clicks]:
-        for batch in self._connection.sql("FROM clicks ORDER BY time, own, place").to_arrow_reader(size):
-            times, orders = numbers_of(batch["time"], np.int64), numbers_of(batch["own"], np.int64)
+        return self._batches("SELECT *, time AS arrival FROM clicks ORDER BY time, own, place", size)
+
+    def by_place(self, size: int) -> Iterator[Clicks]:
+        return self._batches("SELECT *, place AS arrival FROM clicks ORDER BY place", size)
+
+    def by_last_place(self, size: int) -> Iterator[Clicks]:
+        """Each session's clicks arrive together, where its last one stands."""
+        ends = "SELECT key, session, max(place) AS arrival FROM clicks GROUP BY ALL"
+        return self._batches(f"FROM clicks JOIN ({ends}) USING (key, session) ORDER BY arrival, place", size)
+
+    def _batches(self, query: str, size: int) -> Iterator[Clicks]:
+        for batch in self._connection.sql(query).to_arrow_reader(size):
+            times, arrivals, orders = (numbers_of(batch[name], np.int64) for name in ("time", "arrival", "own"))
             keys, ids, items = _texts(batch["key"]), ids_of(batch["session"]), _texts(batch["item"])
             labels = {name: _texts(batch[column]) for name, column in self._columns.items()}
-            yield Clicks(keys, ids, items, times, times, np.zeros_like(times), orders, labels)
+            yield Clicks(keys, ids, items, times, arrivals, np.zeros_like(times), orders, labels)
 
 
 @contextmanager

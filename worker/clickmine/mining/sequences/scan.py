@@ -22,8 +22,10 @@ from clickmine.mining.sequences.tree import NO_CHILD, NO_MAJORITY, ROOT, Tree, T
 from clickmine.model.figures import Amount
 from clickmine.native.bits import trailing_zeros, without_lowest_bit
 from clickmine.native.jit import Array, Record, device, large_device, unsigned, wide
+from clickmine.native.prefetch import prefetch
 
 _BAND = 4  # extensions are kept down to this fraction of the weight that matters, so most steps need no scan
+_AHEAD, _CACHE_LINE = 512, 16  # in clicks
 
 
 class ScanSpace(NamedTuple):
@@ -78,6 +80,8 @@ def _project(distinct: DistinctSessions, tally: Tally, path: Array, bitmaps: Arr
             bits &= distinct.bitmaps[bitmap, word]
         while bits:
             session, bits = distinct.sessions[unsigned(64 * word + trailing_zeros(bits))], without_lowest_bit(bits)
+            prefetch(distinct.clicks, session.start + _AHEAD)
+            prefetch(distinct.clicks, session.start + _AHEAD + _CACHE_LINE)
             cursor = match_path(distinct.clicks, path, wide(session.start), wide(session.end))
             if cursor.rest != NO_MATCH:
                 head = prepend(tally, head, Amount(wide(session.count), session.weight), cursor, session.end)

@@ -13,6 +13,7 @@ from clickmine.mining.sequences.distinct_sessions import FIRSTS_AHEAD, DistinctS
 from clickmine.model.figures import Amount
 from clickmine.native.bits import bits_below, popcount, trailing_zeros, without_lowest_bit
 from clickmine.native.jit import Array, Record, device, record, unsigned, wide, zeroed
+from clickmine.native.prefetch import prefetch
 
 PROJECTION = record(weight=np.int64, count=np.int32, gap=np.uint32, rest=np.uint32, end=np.uint32, next=np.uint32)
 COUNTER = record(
@@ -34,6 +35,7 @@ _PROGRESS = record(
 NOT_PASSED_ON = 0
 END = 1  # of a list, and so the empty list
 FIRST_PROJECTION = 2
+_AHEAD = 8  # projections; without prefetching, here and in `scan`, a first search of 100,000 sessions takes 1.35 times
 # Under nsp-DS, the extension for the sessions with any click after the path. No other extension has this kind.
 ANY_CLICK = edge_of(0, REST)
 
@@ -91,6 +93,9 @@ def _tally_kind(distinct: DistinctSessions, tally: Tally, head: int, kind: int) 
     work = all_reads = 0
     while head != END:
         projection = projections[unsigned(head)]
+        soon = projections[unsigned(max(head - _AHEAD, 0))].rest  # a scan's list runs down the array
+        prefetch(distinct.firsts, soon)
+        prefetch(distinct.clicks, soon)
         head, count, weight = projection.next, projection.count, projection.weight
         gap, rest, end = wide(projection.gap), wide(projection.rest), wide(projection.end)
         first, last = (gap, rest - 1) if kind == GAP else (rest + (kind == LATER), end)
