@@ -14,8 +14,12 @@ from collections import defaultdict
 from contextlib import closing, suppress
 
 from confluent_kafka import Consumer, KafkaError, KafkaException, Producer, TopicPartition
-from confluent_kafka.admin import AdminClient, AlterConfigOpType, ConfigEntry, ConfigResource, NewTopic, OffsetSpec
+from confluent_kafka.admin import AdminClient, AlterConfigOpType, ConfigEntry, ConfigResource, NewTopic
 from prometheus_client.parser import text_string_to_metric_families
+
+from clickmine.kafka.cluster import Cluster
+from clickmine.kafka.settings import ClusterSettings
+from clickmine.kafka.topics import await_leaders
 
 PATIENCE = 90
 QUICK = ["session.timeout.ms=3000", "heartbeat.interval.ms=200", "transaction.timeout.ms=4000"]
@@ -132,13 +136,7 @@ class App:
     def create(self, topic, partitions, config=None):
         copies = min(3, self.bootstrap.count(",") + 1)
         self.admin.create_topics([NewTopic(topic, partitions, copies, config=config or {})])[topic].result()
-        eventually(lambda: self._has_leaders(topic))
-
-    def _has_leaders(self, topic):
-        """Until then, a producer can lose its first records without an error."""
-        asked = {TopicPartition(topic, partition): OffsetSpec.latest() for partition in self.partitions(topic)}
-        with suppress(KafkaException):
-            return asked and min(one.result().offset for one in self.admin.list_offsets(asked).values()) >= 0
+        await_leaders(Cluster(ClusterSettings.of(bootstrap=self.bootstrap)), topic)
 
     def configure(self, topic, config):
         entries = [ConfigEntry(*pair, incremental_operation=AlterConfigOpType.SET) for pair in config.items()]

@@ -65,3 +65,27 @@ def test_a_required_setting_is_never_dropped_and_is_still_checked(new_app):
     app.create(app.topic("shuffle"), 1, {"retention.ms": "1000000"})
     with pytest.raises(ClickmineError, match="would lose data"):
         prepare(app, lambda *_: True, {"retention.ms"}.__contains__)
+
+
+class SlowToLead(Service):
+    """Its first answers about a topic's offsets are errors."""
+
+    def __init__(self, admin, errors):
+        super().__init__(admin, lambda *_: True, lambda _: True)
+        self.errors = errors
+
+    def list_offsets(self, asked, **options):
+        if self.errors:
+            raise KafkaException(KafkaError(self.errors.pop()))
+        return self._admin.list_offsets(asked, **options)
+
+
+def test_a_new_topic_is_not_written_until_its_partitions_have_leaders(new_app):
+    cluster = Cluster(ClusterSettings.of(bootstrap=(app := new_app()).bootstrap))
+    passing = [KafkaError.LEADER_NOT_AVAILABLE, KafkaError.NOT_LEADER_FOR_PARTITION, KafkaError.UNKNOWN_TOPIC_OR_PART]
+    cluster.admin = SlowToLead(cluster.admin, passing)
+    topics.ensure_input(cluster, app.topic("new"))
+    assert not cluster.admin.errors
+    cluster.admin.errors = [KafkaError.TOPIC_AUTHORIZATION_FAILED]
+    with pytest.raises(ClickmineError, match="grant the ACLs"):
+        topics.ensure_input(cluster, app.topic("denied"))

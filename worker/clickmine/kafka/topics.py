@@ -8,7 +8,7 @@ from typing import NamedTuple
 from confluent_kafka import KafkaError, KafkaException
 from confluent_kafka.admin import ConfigResource, NewTopic, ResourceType  # type: ignore[attr-defined]
 
-from clickmine.kafka.cluster import TIMEOUT, Cluster, explained
+from clickmine.kafka.cluster import TIMEOUT, Cluster, explained, failure, is_denied
 from clickmine.kafka.settings import AppSettings, WorkerSettings
 from clickmine.model.errors import ClickmineError
 from clickmine.pipeline.outbox import Role
@@ -96,9 +96,12 @@ def await_leaders(cluster: Cluster, topic: str) -> None:
     """A batch that a new partition refuses is lost without an error, if it takes the same producer's next one first."""
     deadline = time.monotonic() + 3 * TIMEOUT
     while time.monotonic() < deadline:
-        with suppress(KafkaException):
+        try:
             if cluster.ends((topic, partition) for partition in range(cluster.partition_count(topic))):
                 return
+        except KafkaException as error:
+            if is_denied(error.args[0]):
+                raise failure(f"describe the topic {topic}", error.args[0]) from None
         time.sleep(0.05)
     raise ClickmineError(f"the new topic {topic} has partitions without a leader; check the cluster")
 

@@ -157,6 +157,7 @@ class Loop:
 
     def _lose(self, sources: set[Source]) -> None:
         self._unstarted -= sources
+        self._asking_since = self._asking_since if self._unstarted else 0.0
         self.stage.drop(sources)
         self._report(sources, "gave up")
 
