@@ -225,7 +225,7 @@ def test_the_timer_of_a_trickle_backs_off_but_leaves_nothing_out(clock):
         tick(driver, clock, 1)
     tick(driver, clock, 32)
     totals = [one["window"]["total"] - 5000 for one in driver.published()["all"] if one["trigger"] == "timer"]
-    assert totals[:5] == [1, 3, 7, 15, 31] and len(totals) < 15 and totals[-1] == 200
+    assert totals[:3] == [1, 4, 13] and len(totals) < 15 and totals[-1] == 200
     driver.send_sessions([["c"]] * 700)
     tick(driver, clock, 1)
     assert json.loads(driver.snapshots[-1].value)["window"]["total"] == 5900

@@ -95,6 +95,11 @@ class Scene:
         return flags
 
     @cached_property
+    def visits(self) -> int:
+        """Runs of clicks on one item."""
+        return int(self.marks.moves[:, :-1].sum())
+
+    @cached_property
     def is_ordered(self) -> bool:
         """Baskets that a file lists in sorted order move between any two items in one direction only."""
         some = self.slots[np.argsort(-self.reach, kind="stable")[:_ITEMS_FOR_ORDER]]

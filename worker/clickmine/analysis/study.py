@@ -35,7 +35,7 @@ class Study:
 
     @cached_property
     def scene(self) -> Scene:
-        self._counts.behaviour.follow(self._counts.query.totals["count"])
+        self._counts.behaviour.follow(self._counts.query.totals["count"], with_pairs=bool(self._settings.all_goals))
         return Scene(self._counts)
 
     @cached_property
@@ -86,7 +86,7 @@ class Study:
         drivers = sorted((lead for one in grounds for lead in self._drivers(one)), key=lambda lead: -lead.weight)
         leads += drivers[:_MOST_DRIVERS]
         leads += self._company(grounds[0], [lead.items for lead in leads])
-        told = {item for lead in drivers if lead.goals < 0 for item in lead.items}
+        told = {item for lead in drivers if lead.goals < 0 for item in (*lead.items, *lead.also)}
         return leads + (exits(grounds[0], told, _MOST_EXITS) if self.scene.is_ordered else [])
 
     def _drivers(self, ground: Ground) -> list[Lead]:
@@ -99,14 +99,11 @@ class Study:
 
     def _company(self, ground: Ground, told: list[set[str]]) -> list[Lead]:
         """Two items that mostly come in one order, with no click between, are a path and no bundle."""
-        paths, bundles, leads = find_paths(ground) if self.scene.is_ordered else [], Bundles(ground), list[Lead]()
+        paths = find_paths(ground) if self.scene.is_ordered else []
         one_way = [path.ends for path in paths if path.one_way and path.tested.ratio > 1]
-        for group in bundles.groups():
-            if len(leads) == _MOST_BUNDLES:
-                break
-            if set(group) not in one_way:
-                leads += [] if set(group) in told else filter(None, [bundles.lead(group)])
-                told.append(set(group))
+        leads, are_parts = Bundles(ground).leads(_MOST_BUNDLES, one_way, told)
+        if are_parts:  # whose order is the page's, and no visitor's
+            return leads
         used: set[str] = set()
         for path in paths + detours(ground)[: self.scene.is_ordered]:
             if len(used) < 2 * _MOST_PATHS and used.isdisjoint(path.ends) and not any(path.ends <= one for one in told):

@@ -4,8 +4,6 @@ from collections.abc import Callable
 from itertools import pairwise
 from typing import NamedTuple
 
-import numpy as np
-
 from clickmine.analysis.episodes.probe import COME_OR_GONE, Probe, are_apart
 from clickmine.analysis.episodes.scan import runs_tried, scan
 from clickmine.analysis.funnel_steps import Route
@@ -65,9 +63,8 @@ class Scanner:
         """The strongest first."""
         size, found = self._scene.size, []
         runs = scan(bases, within, hits, size, least := least_surprise(family.probes * runs_tried(size, ongoing=True)))
-        for at in np.flatnonzero(runs["surprise"] >= least).tolist():
-            first, end, surprise, rate, usual = runs[at].tolist()
-            if family.matters((end - first) / size, end == size, rate, usual):
+        for at, (first, end, surprise, rate, usual) in enumerate(runs.tolist()):
+            if surprise >= least and family.matters((end - first) / size, end == size, rate, usual):
                 found.append(
                     Candidate(surprise, probe_of(at), family, first, end, are_apart(rate, usual, COME_OR_GONE))
                 )

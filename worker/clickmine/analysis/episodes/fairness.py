@@ -8,8 +8,10 @@ from clickmine.analysis.episodes.probe import Episode, Probe, Sides
 from clickmine.analysis.scene import Scene
 from clickmine.analysis.surprise import STILL_THERE, contrast
 from clickmine.mining.behaviour.depths import MIDDLES
-from clickmine.mining.behaviour.groups import Group, words_of
+from clickmine.mining.behaviour.groups import Group, word_count, words_of
 from clickmine.mining.window import Span
+from clickmine.native.bits import popcount
+from clickmine.native.jit import Array, short_kernel
 
 _LEAST_CHUNKS = 8
 _MEDIAN_OF_NOISE, _DOUBT = 0.6745, 1.75  # of |z|; and 1.5 standard errors of that estimate, times the root of the count
@@ -21,10 +23,23 @@ def by_length(scene: Scene, item: str, base: Group, run: Group, sides: Sides) ->
     """With the rate outside as it would be, were those sessions as long as the run's."""
     moves = scene.marks.moves
     visits = moves[:, scene.slots[scene.index[item]]].sum() if item in scene.index else scene.having(item).bit_count()
-    chances = 1 - (1 - visits / moves[:, :-1].sum()) ** MIDDLES
+    chances = 1 - (1 - visits / scene.visits) ** MIDDLES
     inside, outside = (float(scene.by_length(base & part) @ chances) for part in (run, ~run))
     scale = inside / sides.trials / (outside / sides.other_trials)
     return sides._replace(other_count=min(round(sides.other_count * scale), sides.other_trials))
+
+
+@short_kernel
+def _list_swings(base: Array, hits: Array, words: int, usual: float, out: Array) -> int:
+    """The z-score of each chunk of so many words that has trials. Returns how many there are."""
+    chunks = 0
+    for first in range(0, len(base), words):
+        count = trials = 0
+        for at in range(first, min(first + words, len(base))):
+            count, trials = count + popcount(hits[at]), trials + popcount(base[at])
+        out[chunks] = (count - usual * trials) / math.sqrt(usual * (1 - usual) * trials + 0.25)
+        chunks += trials > 0
+    return chunks
 
 
 def restlessness(scene: Scene, hits: Group, outside: Group, run: Group, with_bursts: bool) -> float:
@@ -32,19 +47,15 @@ def restlessness(scene: Scene, hits: Group, outside: Group, run: Group, with_bur
 
     Without bursts it goes by the median, so that one incident can't hide another.
     """
-    trials, counts = (np.bitwise_count(words_of(one, scene.size).view(np.uint64)) for one in (outside, outside & hits))
-    length = run.bit_count() // 64
-    edges = np.arange(0, len(trials), max(1, min(length, (len(trials) - length) // _LEAST_CHUNKS)))
-    trials, counts = (np.add.reduceat(one, edges, dtype=np.int64) for one in (trials, counts))
-    trials, counts = trials[trials > 0], counts[trials > 0]
-    usual = counts.sum() / trials.sum()
-    if len(trials) < _LEAST_CHUNKS // 2 or not 0 < usual < 1:
+    length, room = run.bit_count() // 64, np.empty(word_count(scene.size))
+    words, usual = max(1, min(length, (len(room) - length) // _LEAST_CHUNKS)), Sides.of(hits, outside, 0).usual
+    chunks = _list_swings(words_of(outside, scene.size), words_of(outside & hits, scene.size), words, usual, room)
+    if chunks < _LEAST_CHUNKS // 2 or not 0 < usual < 1:
         return 1
-    swings = (counts - usual * trials) / np.sqrt(usual * (1 - usual) * trials + 0.25)
-    typical = float(np.sort(np.abs(swings))[len(swings) // 2]) / _MEDIAN_OF_NOISE
-    jumps = swings[1:] - swings[:-1]  # which a slow drift leaves small
-    bursts = math.sqrt(jumps @ jumps / len(jumps) / 2) * with_bursts
-    return max(1, max(typical, bursts) / (1 + _DOUBT / math.sqrt(len(swings))))
+    swings = room[:chunks].tolist()
+    typical = sorted(map(abs, swings))[chunks // 2] / _MEDIAN_OF_NOISE
+    bursts = math.dist(swings[1:], swings[:-1]) / math.sqrt(2 * (chunks - 1))  # which a slow drift leaves small
+    return max(1, max(typical, bursts * with_bursts) / (1 + _DOUBT / math.sqrt(chunks)))
 
 
 def is_the_start(scene: Scene, change: int) -> bool:
@@ -69,10 +80,15 @@ def _is_mostly_gone(excess: float, whole: Sides) -> bool:
 
 
 def is_all_within(scene: Scene, narrow: Episode, wide: Episode) -> bool:
-    """Of two episodes of one target."""
     hits, base, run = wide.probe.hits(scene), wide.probe.base(scene), wide.run(scene)
     rest = Sides.of(hits, base & ~(narrow.run(scene) & scene.within(narrow.probe.segment)), run)
     return _is_mostly_gone(rest.excess, Sides.of(hits, base, run)) or abs(contrast(*rest)) < STILL_THERE
+
+
+def is_echo(scene: Scene, known: Episode, episode: Episode) -> bool:
+    """Whether a watched pattern that names a known episode's items changed only within it."""
+    named, own = {step.item for step in episode.probe.target}, {known.probe.source, known.probe.item, known.goal}
+    return episode.probe.item is None and not named.isdisjoint(own) and is_all_within(scene, known, episode)
 
 
 def explains(scene: Scene, known: Episode, episode: Episode) -> bool:

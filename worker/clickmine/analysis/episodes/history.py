@@ -3,12 +3,13 @@
 import math
 
 import msgspec
-import numpy as np
 
 from clickmine.analysis.episodes.probe import Episode, Probe
 from clickmine.analysis.scene import Scene, Segment
-from clickmine.mining.behaviour.groups import places_of
+from clickmine.mining.behaviour.groups import words_of
 from clickmine.model.pattern import Step
+from clickmine.native.bits import trailing_zeros, without_lowest_bit
+from clickmine.native.jit import Array, short_kernel
 
 _WINDOWS_UNTIL_USUAL = 5
 _QUIET_WINDOW = 500  # in a larger one, an episode that no session bears on is over
@@ -70,18 +71,28 @@ def _is_wanted(scene: Scene, episode: Episode) -> bool:
     return broken or scene.span.first - episode.first < _WINDOWS_UNTIL_USUAL * scene.size
 
 
+@short_kernel
+def _weigh(base: Array, hits: Array, for_a_hit: float, for_a_miss: float) -> tuple[float, float, int]:
+    """Sum the evidence of sessions, oldest first. Returns the total, the peak on the way, and the peak's place."""
+    total, peak, place = 0.0, -math.inf, 0
+    for at in range(len(base)):
+        left = base[at]
+        while left:
+            bit, left = trailing_zeros(left), without_lowest_bit(left)
+            total += for_a_hit if hits[at] >> bit & 1 else for_a_miss
+            if total > peak:
+                peak, place = total, 64 * at + bit
+    return total, peak, place
+
+
 def _followed(scene: Scene, episode: Episode) -> Episode | None:
     """It ends where its own rate stops fitting the sessions better than the usual one."""
-    base = episode.probe.base(scene) & episode.run(scene)
-    places, hits = places_of(base), places_of(base & episode.probe.hits(scene))
-    if not len(places):
+    if not (base := episode.probe.base(scene) & episode.run(scene)):
         return episode if episode.first < scene.span.first and scene.size < _QUIET_WINDOW else None
     least = max(episode.rate, episode.usual) / 50
     rate, usual = (min(max(one, least), 0.999) for one in (episode.rate, episode.usual))
-    evidence = np.full(len(places), math.log((1 - rate) / (1 - usual)))
-    evidence[np.searchsorted(places, hits)] = math.log(rate / usual)
-    evidence = evidence.cumsum()
-    peak = int(evidence.argmax())
-    if evidence[peak] - evidence[-1] < _EVIDENCE and evidence[-1] > 0:
+    groups = words_of(base, scene.size), words_of(episode.probe.hits(scene), scene.size)
+    total, peak, place = _weigh(*groups, math.log(rate / usual), math.log((1 - rate) / (1 - usual)))
+    if peak - total < _EVIDENCE and total > 0:
         return episode
-    return episode._replace(end=scene.span.first + int(places[peak]) + 1) if evidence[peak] >= _EVIDENCE else None
+    return episode._replace(end=scene.span.first + place + 1) if peak >= _EVIDENCE else None

@@ -1,5 +1,6 @@
 """Which of the runs that stand out are episodes."""
 
+from bisect import insort
 from collections import Counter
 from functools import reduce
 from operator import or_
@@ -30,11 +31,13 @@ class Episodes:
         waiting, examined, self._plain = self._scanner.of_all(routes, self._told), Counter[int](), 0
         self.unsteady = {one.probe.item for one in waiting if one.came_or_went and one.family.order == ITEM}
         self.unsteady |= {one.probe.item for one in remembered if self._came_or_went(one)}
+        waiting.sort(key=Candidate.rank)
         while waiting and len(self.listed) < MOST_EPISODES + len(remembered):
-            waiting.remove(candidate := min(waiting, key=Candidate.rank))
+            candidate = waiting.pop(0)
             if examined[candidate.family.order] < _MOST_EXAMINED and self._has_room_for(candidate):
                 examined[candidate.family.order] += 1
-                waiting += self._examine(candidate)
+                for following in self._examine(candidate):
+                    insort(waiting, following, key=Candidate.rank)
 
     def _told(self, probe: Probe) -> Group:
         """The sessions in listed episodes of its target. Beside them, the usual would look like news."""
@@ -54,7 +57,7 @@ class Episodes:
         if not (episode := self._episode(candidate)):
             return []
         others = (one for one in self.listed if one.probe.target != probe.target)
-        known = any(fairness.explains(scene, one, episode) for one in others)
+        known = any(fairness.explains(scene, one, episode) or fairness.is_echo(scene, one, episode) for one in others)
         if known and family.order == WATCHED:
             self.echoes.append(episode)
         if not known and not (family.order == ITEM and self._is_part_of_a_shift(episode)):

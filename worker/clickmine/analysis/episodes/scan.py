@@ -3,13 +3,13 @@
 Runs of whole blocks are tried at a ladder of lengths; then the ends of the best are moved, down to single sessions.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from clickmine.analysis.surprise import contrast
 from clickmine.native.bits import popcount
-from clickmine.native.jit import Array, device, large_device, record, short_kernel, unsigned
+from clickmine.native.jit import Array, device, record, short_kernel, unsigned
 
 RUN = record(first=np.int64, end=np.int64, surprise=np.float64, rate=np.float64, usual=np.float64)
 _BLOCKS = 64
@@ -17,12 +17,15 @@ _GAIN_OF_REFINING = 1  # in surprise, at most, for all but a few runs
 _REACHES_AN_EDGE = 7  # an end moves to the window's own unless that costs so much of the squared surprise
 _KEPT_BY_A_LONG_RUN = 0.85  # and this share of it: over most of a window, no rate is quite steady
 
+_X_LOG_X = np.arange(1 << 15) * np.log(np.arange(1 << 15).clip(1))
+
 
 class _Rate(NamedTuple):
     base: Array  # words
     hits: Array
     trials_before: Array  # by word
     hits_before: Array
+    x_log_x: Array
 
 
 @device
@@ -40,9 +43,22 @@ def _sides(rate: _Rate, first: int, end: int) -> tuple[int, int, int, int]:
     return count, trials, rate.hits_before[-1] - count, rate.trials_before[-1] - trials
 
 
-@large_device
+@device
+def _x_log_x(rate: _Rate, count: int) -> float:
+    return float(rate.x_log_x[unsigned(count)]) if count < len(rate.x_log_x) else count * math.log(count)
+
+
+@device
+def _likelihood(rate: _Rate, count: int, trials: int) -> float:
+    return _x_log_x(rate, count) + _x_log_x(rate, trials - count) - _x_log_x(rate, trials)
+
+
+@device
 def _surprise(rate: _Rate, first: int, end: int) -> float:
-    return abs(contrast(*_sides(rate, first, end)))
+    """The size of `surprise.contrast`, whose logarithms would be most of a scan."""
+    count, trials, other_count, other_trials = _sides(rate, first, end)
+    apart = _likelihood(rate, count, trials) + _likelihood(rate, other_count, other_trials)
+    return math.sqrt(2 * max(0.0, apart - _likelihood(rate, count + other_count, trials + other_trials)))
 
 
 @device
@@ -84,9 +100,10 @@ def _refined(rate: _Rate, size: int, first: int, end: int, best: float) -> tuple
 
 
 @short_kernel
-def _scan(bases: Array, within: Array, hits: Array, size: int, least: float, room: Array, out: Array) -> None:
+def _scan(bases: Array, within: Array, hits: Array, size: int, least: float, room: _Rate, out: Array) -> None:
     for at in range(len(out)):
-        rate, base = _Rate(room[0, :-1], hits[min(at, len(hits) - 1)], room[1], room[2]), bases[min(at, len(bases) - 1)]
+        rate = _Rate(room.base, hits[min(at, len(hits) - 1)], room.trials_before, room.hits_before, room.x_log_x)
+        base = bases[min(at, len(bases) - 1)]
         for word in range(len(base)):
             rate.base[word] = base[word] & within[word]
             rate.trials_before[word + 1] = rate.trials_before[word] + popcount(rate.base[word])
@@ -103,7 +120,8 @@ def _scan(bases: Array, within: Array, hits: Array, size: int, least: float, roo
 def scan(bases: Array, within: Array, hits: Array, size: int, least: float) -> Array:
     """A RUN for each row of `bases` or of `hits`; the other has one row for all. It is empty far below `least`."""
     runs = np.zeros(len(bases) * len(hits), RUN)
-    _scan(bases, within, hits, size, least, np.zeros((3, len(within) + 1), np.int64), runs)
+    base, trials_before, hits_before = np.zeros((3, len(within) + 1), np.int64)
+    _scan(bases, within, hits, size, least, _Rate(base[:-1], within, trials_before, hits_before, _X_LOG_X), runs)
     return runs
 
 

@@ -1,5 +1,7 @@
 """Clicks that come with any other, such as a scroll. They say nothing of where a visitor chose to go."""
 
+import re
+
 import numpy as np
 
 from clickmine.analysis.scene import Scene
@@ -9,7 +11,12 @@ from clickmine.native.jit import Array
 # What trackers send by themselves. The second kind tells something of the visitor.
 AUTOMATIC = {"page_view", "scroll", "session_start", "user_engagement", "page_ping"}
 AUTOMATIC |= {"$pageview", "$pageleave", "$autocapture", "$web_vitals", "$feature_flag_called"}
-_MARKERS = {"first_visit", "first_open", "$identify"}
+NEWCOMERS = {"first_visit", "first_open"}
+_MARKERS = {*NEWCOMERS, "$identify"}
+# Names that say that the visitor left. GA4 sends `click` for a link to another site.
+FAREWELL = re.compile(
+    r"click|(.*\W)?((log|sign)(ed)?.?(out|off)|session.?end(ed)?|app(lication)?.?background(ed)?)/?", re.IGNORECASE
+)
 _WIDE_REACH, _LONG_SHARE, _IN_LONG_SESSIONS = 1 / 3, 0.03, 0.95
 _UNEVEN, _LEAST_EXPECTED = 2, 20
 

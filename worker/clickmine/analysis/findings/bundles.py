@@ -1,7 +1,11 @@
 """Items that share sessions far more often than they would among sessions of the same length and stage."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import reduce
+from itertools import islice
+from operator import and_
 from typing import NamedTuple
 
 import numpy as np
@@ -15,12 +19,39 @@ from clickmine.mining.behaviour.groups import Group
 from clickmine.model.pattern import present
 from clickmine.model.snapshot.sentences import rough_percent
 from clickmine.model.text import short_name
-from clickmine.native.jit import Array
+from clickmine.native.jit import Array, record, short_kernel
 
 _FACTOR, _GROUP_FACTOR = 1.3, 1.1
 _LEAST_SHARE = 0.1
-_ONE_THING = 0.9  # of either item's sessions: one action is recorded twice
+_ONE_THING = 0.9  # of each item's sessions: one action is recorded twice
 _MOST_LINKS, _MOST_ITEMS = 600, 8
+_TIGHT, _LEAST_PARTS = 2 / 3, 4  # the share of a group's sessions with two or more; and its items
+_PARTS = " Several other groups are as tight, as the files that one page loads would be."
+_LINK = record(one=np.int64, other=np.int64, deviance=np.float64)
+
+
+class _Items(NamedTuple):
+    slots: Array
+    least: Array  # sessions that it must share with a commoner item
+    shares: Array  # by stratum
+
+
+@short_kernel
+def _list_links(together: Array, items: _Items, order: Array, sessions: Array, least: float, out: Array) -> int:
+    """Among the items in `order`, rarest first. Returns how many there are."""
+    found = 0
+    for place, one in enumerate(order):
+        for other in order[place + 1 :]:
+            count = together[items.slots[one], items.slots[other]] + together[items.slots[other], items.slots[one]]
+            if count >= items.least[one]:
+                expected = 0.5
+                for stratum in range(len(sessions)):
+                    expected += items.shares[one, stratum] * items.shares[other, stratum] * sessions[stratum]
+                link = out[found]
+                link.one, link.other = one, other
+                link.deviance = 2 * (count * math.log(count / expected) - count + expected)
+                found += count >= _FACTOR * expected and link.deviance >= least**2
+    return found
 
 
 class _Bundle(NamedTuple):
@@ -36,26 +67,20 @@ class Bundles:
         strata = np.flatnonzero(having[:, -1])
         self._alone = having[::CLASSES].sum(axis=0).take(ground.scene.slots)
         strata = strata[strata % CLASSES > 0]  # one click can't be two items
-        self._sessions = having[strata, -1]
-        self._shares = having.take(strata, axis=0).take(ground.scene.slots, axis=1).T / self._sessions
+        self._sessions = having[strata, -1].astype(float)
+        self._shares = np.divide(having[strata].T[ground.scene.slots], self._sessions, order="C")
         self._tests = len(ground.scene.items) ** 2 / 2
 
     def _links(self) -> list[tuple[int, int]]:
         """Pairs of the scene's items, the strongest first."""
-        scene, eligible = self._ground.scene, np.flatnonzero(self._ground.eligible)
-        slots, reach = scene.slots.take(eligible), scene.reach.take(eligible)
-        together = self._ground.tallies.tables.together.take(slots, axis=0).take(slots, axis=1)
-        together = together + together.T
-        one, other = np.nonzero(together >= np.maximum(self._ground.least_count, _LEAST_SHARE * reach)[:, None])
-        rarer = (reach[one] < reach[other]) | (reach[one] == reach[other]) & (one < other)
-        counts, one, other = together[one, other][rarer], eligible[one[rarer]], eligible[other[rarer]]
-        expected = (self._shares[one] * self._shares[other] * self._sessions).sum(axis=1) + 0.5
-        deviance = 2 * (counts * np.log(counts / expected) - counts + expected)
-        linked = np.flatnonzero((counts >= _FACTOR * expected) & (deviance >= least_surprise(self._tests) ** 2))
-        linked = linked[np.argsort(-deviance[linked], kind="stable")[:_MOST_LINKS]]
-        return list(zip(one[linked].tolist(), other[linked].tolist(), strict=True))
+        ground, scene, eligible = self._ground, self._ground.scene, np.flatnonzero(self._ground.eligible)
+        items = _Items(scene.slots, np.maximum(ground.least_count, _LEAST_SHARE * scene.reach), self._shares)
+        order, links = eligible[np.argsort(scene.reach[eligible], kind="stable")], np.empty(len(eligible) ** 2, _LINK)
+        together, least = ground.tallies.tables.together, least_surprise(self._tests)
+        links = links[: _list_links(together, items, order, self._sessions, least, links)]
+        return links[["one", "other"]][np.argsort(-links["deviance"], kind="stable")[:_MOST_LINKS]].tolist()
 
-    def groups(self) -> Iterator[list[str]]:
+    def _groups(self) -> Iterator[list[str]]:
         """Each grows from the strongest link left, by items that are linked to most of it."""
         links, partners, taken = self._links(), defaultdict(list), set[int]()
         for one, other in links:
@@ -89,21 +114,39 @@ class Bundles:
             some, several, some.bit_count() * float(share), f"with any of these {len(items)} had two or more"
         )
 
-    def lead(self, group: list[str]) -> Lead | None:
+    def leads(self, most: int, paths: list[set[str]], told: list[set[str]]) -> tuple[list[Lead], bool]:
+        """And whether the items are mere parts of pages; then one row stands for all. Adds the groups to `told`."""
+        found = self._new_leads(paths, told)
+        leads = list(islice(found, most))
+        if not all(map(_is_tight, leads)) or not any(map(_is_tight, islice(found, most))):
+            return leads, False
+        return [leads[0]._replace(text=leads[0].text + _PARTS)], True
+
+    def _new_leads(self, paths: list[set[str]], told: list[set[str]]) -> Iterator[Lead]:
+        for group in self._groups():
+            if set(group) not in paths + told:
+                told.append(set(group))
+                yield from filter(None, [self._lead(group)])
+
+    def _lead(self, group: list[str]) -> Lead | None:
         items = sorted(group[:_MOST_ITEMS])
         base, hits, expected, outcome = (self._of_a_pair if len(items) == 2 else self._of_several)(items)
         tested = Tested(hits.bit_count(), base.bit_count(), expected)
-        is_one_thing = tested.count >= _ONE_THING * max(self._ground.scene.having(item).bit_count() for item in items)
-        is_one_thing &= tested.count >= _ONE_THING * tested.trials
+        groups = list(map(self._ground.scene.having, items))
+        is_one_thing = reduce(and_, groups).bit_count() >= _ONE_THING * max(one.bit_count() for one in groups)
         if is_one_thing or tested.ratio < _GROUP_FACTOR or (surprise := tested.surprise) < least_surprise(self._tests):
             return None
-        more = f", with {len(group) - len(items)} more items" * (len(group) > len(items))
+        more = f", with {len(group) - len(items)} more" * (len(group) > len(items))
         text = (
             f"{words.listed(items)} go together{more}: {tested.count:,} of {tested.trials:,} sessions {outcome} "
             f"({rough_percent(tested.count / tested.trials)}). Sessions of like length would give "
             f"{words.about(expected)} ({rough_percent(expected / tested.trials)})."
         )
         return Lead("bundle", present(*items), tested, p_value(surprise, self._tests), surprise, text, base, hits)
+
+
+def _is_tight(lead: Lead) -> bool:
+    return len(lead.steps) >= _LEAST_PARTS and lead.tested.count >= _TIGHT * lead.tested.trials
 
 
 def _most_of(group: list[int], partners: list[int]) -> bool:

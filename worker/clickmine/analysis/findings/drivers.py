@@ -10,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from clickmine.analysis.findings import words
-from clickmine.analysis.findings.background import AUTOMATIC
+from clickmine.analysis.findings.background import AUTOMATIC, NEWCOMERS
 from clickmine.analysis.findings.ground import Ground
+from clickmine.analysis.findings.landings import with_landings_joined
 from clickmine.analysis.findings.lead import Lead
 from clickmine.analysis.findings.lengths import is_only_length
 from clickmine.analysis.funnel_steps import Route
@@ -27,7 +28,6 @@ from clickmine.native.jit import Array
 _FACTOR, _PAIR_FACTOR = 1.17, 1.25
 _PRIOR = 20  # clicks at the rate of any click, for where there are few others
 _OVERLAP = 0.2  # of a driver's sessions, from which another may explain it
-_MOSTLY = 2 / 3
 _MOST_TESTED, _MOST_PAIRS = 16, 3
 
 
@@ -35,6 +35,10 @@ class _Driver(NamedTuple):
     items: tuple[str, ...]
     tested: Tested
     tests: float
+
+
+def _by_both(count: int, trials: int, *figures: float) -> Tested:
+    return weakest(Tested(count, trials, *figures[:2]), Tested(count, trials, *figures[2:]))
 
 
 class Drivers:
@@ -87,15 +91,17 @@ class Drivers:
             gone = self._by_stratum(items, without) if without else (0, 0)
             clicks, goals = pooled[0][:, 0] - gone[0], pooled[1][:, 0] - gone[1]
         figures = [float(figure[0]) for figure in self._figures(clicks[:, None], *pooled)]
-        count, trials = int(goals.sum()), int(clicks.sum())
-        return weakest(Tested(count, trials, *figures[:2]), Tested(count, trials, *figures[2:]))
+        return _by_both(int(goals.sum()), int(clicks.sum()), *figures)
 
-    def _singles(self, counts: Array, expected: Array, variance: Array) -> list[_Driver]:
+    def _singles(self, counts: Array, figures: list[Array]) -> list[_Driver]:
+        expected, variance, *_ = figures
         rough, tests = np.abs(counts - expected) / np.sqrt(variance + 1) * self._eligible, len(counts)
         large = (counts >= _FACTOR * expected) | (expected >= _FACTOR * counts)
-        likely = [at for at in np.argsort(-rough * large, kind="stable")[:_MOST_TESTED] if rough[at] * large[at] > 2.5]
+        likely = np.argsort(-rough * large, kind="stable")[:_MOST_TESTED]
+        likely = likely[(rough * large)[likely] > 2.5]
+        columns = (column[likely].tolist() for column in (counts, self._clicks.sum(axis=0), *figures))
         drivers = (
-            _Driver((item,), self._tested((item,)), tests) for item in map(self._scene.items.__getitem__, likely)
+            _Driver((self._scene.items[at],), _by_both(*own), tests) for at, *own in zip(likely, *columns, strict=True)
         )
         return [one for one in drivers if one.tested.differs(_FACTOR, least_surprise(tests))]
 
@@ -144,38 +150,26 @@ class Drivers:
 
     def leads(self, most: int) -> list[Lead]:
         counts = self._goals.sum(axis=0)
-        expected, variance, *_ = self._figures(self._clicks, self._clicks, self._goals)
-        pairs = filter(None, map(self._pair, self._likely_pairs((counts + 1) / (expected + 1))))
+        figures = self._figures(self._clicks, self._clicks, self._goals)
+        pairs = filter(None, map(self._pair, self._likely_pairs((counts + 1) / (figures[0] + 1))))
         kept: list[_Driver] = []
-        for one in sorted(
-            [*self._singles(counts, expected, variance), *pairs], key=lambda one: -abs(one.tested.surprise)
-        ):
+        for one in sorted([*self._singles(counts, figures), *pairs], key=lambda one: -abs(one.tested.surprise)):
             if len(kept) < most and self._stands(one, kept):
                 kept.append(one)
                 if len(one.items) == 1:
                     at = self._scene.index[one.items[0]]
                     self._pool = self._pool - [self._clicks[:, at] - self._goals[:, at], self._goals[:, at]]
-        return list(map(self._lead, kept))
-
-    def _as_a_landing(self, driver: _Driver, hits: Group) -> str:
-        """Then it is more likely the traffic that differs than the page."""
-        scene, (item, *others) = self._scene, driver.items
-        landed = int(scene.marks.moves[-1, scene.slots[scene.index[item]]])
-        if others or item in self._ground.background or landed < _MOSTLY * driver.tested.trials:
-            return ""
-        held = scene.window.held
-        reached = np.count_nonzero(held.clicks[held.starts[scene.numbers_of(hits) - held.base]] == scene.id_of(item))
-        return f" It is mostly a landing page: {landed:,} began there, and {reached:,} of those went on to the goal."
+        return with_landings_joined(self._ground, list(map(self._lead, kept)))
 
     def _lead(self, driver: _Driver) -> Lead:
         tested, converting = driver.tested, self._scene.having(self._goal)
         hits = self._scene.numbered(self._walked(driver.items, converting)[0])
+        who = f"Sessions with {'both ' * (len(driver.items) - 1)}{words.listed(driver.items)}"
         text = (
-            f"Sessions with {'both ' * (len(driver.items) - 1)}{words.listed(driver.items)} go on to "
+            f"{who}{', which marks a new visitor,' * NEWCOMERS.issuperset(driver.items)} go on to "
             f"{short_name(self._goal)} {'more' if tested.ratio > 1 else 'less'} often than others that are as far "
             f"along: {tested.count:,} of {tested.trials:,} did, where {words.about(tested.expected)} would."
         )
-        text += self._as_a_landing(driver, hits)
         goals, base = tested.count - tested.expected, self._sessions_of(driver) & ~converting | hits
         chance = p_value(tested.surprise, driver.tests)
         return Lead(

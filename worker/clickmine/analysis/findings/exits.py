@@ -3,6 +3,7 @@
 import numpy as np
 
 from clickmine.analysis.findings import words
+from clickmine.analysis.findings.background import FAREWELL
 from clickmine.analysis.findings.ground import Ground
 from clickmine.analysis.findings.lead import Lead
 from clickmine.analysis.surprise import Tested, least_surprise, p_value
@@ -30,7 +31,7 @@ def exits(ground: Ground, told: set[str], most: int) -> list[Lead]:
     is_large = counts >= np.maximum(_FACTOR * expected, ground.least_count)
     for at in np.flatnonzero(ground.eligible & scene.without(told) & is_large).tolist():
         tested = Tested(int(counts[at]), int(clicks[:, at].sum()), float(expected[at]), float(variance[at]))
-        if tested.differs(_FACTOR, least_surprise(tests)):
+        if tested.differs(_FACTOR, least_surprise(tests)) and not FAREWELL.fullmatch(short_name(scene.items[at])):
             found.append((tested.surprise, scene.items[at], tested._replace(trials=int(scene.reach[at]))))
     if not found:
         return []

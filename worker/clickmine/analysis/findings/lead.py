@@ -33,6 +33,7 @@ class Lead(NamedTuple):
     goal: str | None = None
     goals: float = 0
     period: Period | None = None
+    also: tuple[str, ...] = ()  # items with the same story, which only its text names
 
     @property
     def is_losing_now(self) -> bool:

@@ -27,6 +27,7 @@ class Path(NamedTuple):
     surprise: float
     one_way: bool
     goes_back: bool  # mostly to where the session had been, which is seldom news
+    came: int  # moves the other way, on any visit
 
     @property
     def ends(self) -> set[str]:
@@ -60,12 +61,14 @@ def _tested(ground: Ground, sources: Array, targets: Array, factor: float) -> li
     best = beyond[np.argsort(-rough, kind="stable")[:_MOST_TESTED]]
     one, other, together = one[best], other[best], ground.tallies.tables.together
     columns = sources[best], targets[best], counts[best], onward[one].sum(axis=1), expected[best]
-    for source, target, count, moves, usual, back, first_times in zip(
-        *(column.tolist() for column in (*columns, onward[other, one], together[one, other])), strict=True
+    reverse = onward[other, one], scene.marks.moves[other, one], together[one, other]
+    for source, target, count, moves, usual, back, came, first_times in zip(
+        *(column.tolist() for column in (*columns, *reverse)), strict=True
     ):
         if (surprise := abs(Tested(count, moves, usual).surprise)) >= least:
             tested, goes_back = Tested(count, int(scene.reach[source]), usual), factor > 1 and count > 2 * first_times
-            paths.append(Path(scene.items[source], scene.items[target], tested, surprise, count >= 3 * back, goes_back))
+            ends = scene.items[source], scene.items[target]
+            paths.append(Path(*ends, tested, surprise, count >= 3 * back, goes_back, max(came, back)))
     return sorted(paths, key=lambda path: (path.goes_back, -path.surprise))
 
 
@@ -77,7 +80,9 @@ def _common(ground: Ground, sources: Array, targets: Array) -> list[Path]:
 
 
 def _is_a_choice(path: Path) -> bool:
-    return path.tested.count < _AUTOMATIC * path.tested.trials
+    """Neither a redirect, nor the back button."""
+    count, trials, *_ = path.tested
+    return count < _AUTOMATIC * trials and not (path.goes_back and 2 * path.came >= count)
 
 
 def detours(ground: Ground) -> list[Path]:

@@ -12,9 +12,12 @@ _BRIEF_MS = 600_000
 _WORD = re.compile(r"(?!(true|false|yes|no|on|off|none|other|all)$)[^\W\d]{2}[\w -]*", re.IGNORECASE)
 
 
+def joined(parts: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+
+
 def listed(items: Sequence[str]) -> str:
-    names = list(map(short_name, items))
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+    return joined(list(map(short_name, items)))
 
 
 def about(expected: float) -> str:

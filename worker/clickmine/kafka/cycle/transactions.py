@@ -60,7 +60,9 @@ class Transactions:
         limits = layout.record_limits.values()
         sizes = {"message.max.bytes": min(max(limits), 10**9), "batch.size": min(LEAST_RECORD_LIMIT, *limits) * 9 // 10}
         own = {"transactional.id": name, "delivery.report.only.error": True, "on_delivery": self._undelivered}
-        self._config = cluster.settings.client(sizes | {"compression.type": codec}) | own
+        # zstd's quickest level gains nearly as much as its default.
+        level = {"compression.level": 1} if codec == "zstd" else {}
+        self._config = cluster.settings.client(sizes | {"compression.type": codec} | level) | own
         self._app, self._name, self._waiting = app, name, waiting
         self._producer = client(Producer, self._config)
         self._initialised = False

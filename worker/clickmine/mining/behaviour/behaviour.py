@@ -33,10 +33,10 @@ class Behaviour:
     def nbytes(self) -> int:
         return self.marks.nbytes + sum(tallies.nbytes for tallies in self._tallies.values())
 
-    def follow(self, counts: Array) -> None:
+    def follow(self, counts: Array, *, with_pairs: bool) -> None:
         """`counts` has the sessions of each item id."""
         self.common = commonest(counts, MOST_ITEMS, LEAST_SESSIONS)
-        self.paired = self.common[commonest(counts.take(self.common), MOST_PAIRED, 0)]
+        self.paired = self.common[commonest(counts.take(self.common), MOST_PAIRED * with_pairs, 0)]
         self.least_paired = int(counts.take(self.paired).min(initial=self._window.span.sessions + 1))
         self.marks.cover_vocabulary()
         if not self._can_slide():

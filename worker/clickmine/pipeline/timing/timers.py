@@ -8,7 +8,7 @@ _NEWS_SHARE = 0.1  # of a window; so much is always worth a snapshot after one i
 
 
 class Timers:
-    """A key's wait doubles with each timer snapshot in a row, for as long as little of its window has changed."""
+    """A key's wait triples with each timer snapshot in a row, for as long as little of its window has changed."""
 
     def __init__(self, interval: float, changed_share: Callable[[str], float]) -> None:
         self._interval, self._changed_share = interval, changed_share
@@ -27,7 +27,7 @@ class Timers:
 
     def note_snapshot(self, key: str, by_timer: bool) -> None:
         self._published_at[key] = time.monotonic()
-        self._intervals[key] = min(2 * self._intervals.get(key, 1), _MOST_INTERVALS) if by_timer else 1
+        self._intervals[key] = min(3 * self._intervals.get(key, 1), _MOST_INTERVALS) if by_timer else 1
 
     def forget(self, key: str) -> None:
         self.stop(key)
