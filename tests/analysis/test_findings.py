@@ -125,15 +125,15 @@ def test_landings_and_single_pages_are_told_apart():
     (driver,), (exit_,) = (
         [row for row in rows(whole(sessions, goals=goals)) if row["items"] == ["advert"]] for goals in (["paid"], [])
     )
-    assert f"{len(landed):,} began there, and {sum('paid' in one for one in landed)} of those" in driver["text"]
-    assert f"In {sum(set(one) <= {'advert', 'hover'} for one in landed):,} of them it was all" in exit_["text"]
+    assert f"others: {sum('paid' in one for one in landed)} of {len(landed):,} did." in driver["text"]
+    assert f"For {sum(set(one) <= {'advert', 'hover'} for one in landed):,} it was all" in exit_["text"]
 
 
 def test_landing_pages_with_one_story_share_a_row():
     sessions = month(0, stories=False)[0][:30_000]
     sessions = [[f"advert-{number % 6}"] if number % 6 < 2 else one for number, one in enumerate(sessions)]
     (row,) = [row for row in rows(whole(sessions)) if "advert" in row["text"]]
-    assert row["kind"] == "driver" and "5,000 began there, and 0 of" in row["text"] and "(0 of 5,000)" in row["text"]
+    assert row["kind"] == "driver" and ": 0 of 5,000 did" in row["text"] and "(0 of 5,000)" in row["text"]
 
 
 def browsing(seed, sessions=10_000):
@@ -167,3 +167,12 @@ def test_the_back_button_and_signing_out_are_no_news(last, is_news):
 def test_a_watched_drop_off_does_not_tell_an_outage_again():
     snapshot = whole(*month(0), watch=["checkout !paid"])
     assert [one for one in told(snapshot) if one[0] == "episode"] == STORIES[:2]
+
+
+def test_small_additions_to_a_catalogue_share_a_row():
+    rng, sessions = browsing(2, 30_000)
+    for number, (first, share) in enumerate([(9000, 0.008), (15_000, 0.007), (12_000, 0.1)]):
+        for session in (one for one in sessions[first:] if rng.random() < share):
+            session.insert(rng.randrange(len(session) + 1), f"new-{number}")
+    large, small = rows(whole(sessions, goals=[]))
+    assert (large["items"], small["items"]) == (["new-2"], ["new-0"]) and small["text"].endswith("Also new: new-1.")

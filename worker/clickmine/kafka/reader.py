@@ -14,6 +14,7 @@ import numpy as np
 from confluent_kafka import Consumer, KafkaError, KafkaException, Message, TopicPartition
 
 from clickmine.kafka.cluster import TIMEOUT, Cluster, client, failure, is_denied, warn_of
+from clickmine.kafka.cycle.turns import TURNS
 from clickmine.model.columns import numbered
 from clickmine.model.errors import ClickmineError
 from clickmine.native.jit import Array
@@ -80,7 +81,10 @@ class Reader:
         return {(place.topic, place.partition): place for place in found}
 
     def read(self, most: int, timeout: float) -> Batch:
-        messages, self._early = self._early + self._consumer.consume(most, max(timeout, 0)), []
+        messages, self._early = self._early + self._consumer.consume(most, 0), []
+        if len(messages) < most and timeout > 0:
+            with TURNS.waiting():
+                messages += self._consumer.consume(most - len(messages), timeout)
         if not messages:
             return _NOTHING
         timestamps, events = _timestamps(messages), []

@@ -26,7 +26,7 @@ _LEAST_SHARE = 0.1
 _ONE_THING = 0.9  # of each item's sessions: one action is recorded twice
 _MOST_LINKS, _MOST_ITEMS = 600, 8
 _TIGHT, _LEAST_PARTS = 2 / 3, 4  # the share of a group's sessions with two or more; and its items
-_PARTS = " Several other groups are as tight, as the files that one page loads would be."
+_PARTS = " Several other groups are as tight, as the files that one page loads would be; if so, leave them out."
 _LINK = record(one=np.int64, other=np.int64, deviance=np.float64)
 
 

@@ -10,6 +10,8 @@ from clickmine.model.pattern_syntax import spell
 from clickmine.model.snapshot.sentences import rough_percent
 from clickmine.model.text import short_name
 
+_FEW = 0.01
+
 
 def _period(scene: Scene, episode: Episode) -> Period:
     until_ts = scene.time_at(episode.end - 1 - scene.span.first)
@@ -28,12 +30,17 @@ def _usually(episode: Episode, tested: Tested) -> str:
     return f"{text}."
 
 
+def _has_come_or_gone(episode: Episode, period: Period | None) -> bool:
+    is_an_item = episode.probe.source is None and episode.probe.item is not None
+    return is_an_item and bool(period and period.ongoing) and episode.is_beyond(COME_OR_GONE)
+
+
 def _text(scene: Scene, episode: Episode, period: Period, tested: Tested) -> str:
     probe, when, rose = episode.probe, words.when(period), episode.rate > episode.usual
     target, which = short_name(probe.item or spell(probe.target)), words.sessions(probe.segment)
     counted = f"{tested.count:,} of {'the last ' * (episode.first < scene.span.first)}{tested.trials:,}"
     share = f" ({rough_percent(tested.count / tested.trials)})" if tested.count else ""
-    if probe.source is None and probe.item and period.ongoing and episode.is_beyond(COME_OR_GONE):
+    if _has_come_or_gone(episode, period):
         first = f"{target} {'is new' if rose else 'has stopped'}: s{when[1:]}, {counted} {which} had it{share}."
         return f"{first} {'Before then, hardly any did.' if rose else _usually(episode, tested)}"
     outcome = f"had {target}" if probe.source is None else f"with {short_name(probe.source)} reached {target}"
@@ -49,6 +56,24 @@ def _weight(scene: Scene, episode: Episode, excess: float) -> float:
         return (scene.having(episode.bypassed) & episode.run(scene) & scene.within(episode.probe.segment)).bit_count()
     change = 1 - min(episode.rate, episode.usual) / max(episode.rate, episode.usual)
     return abs(excess) * change / scene.size
+
+
+def with_additions_joined(episodes: list[tuple[Episode, Lead]]) -> list[Lead]:
+    """A catalogue grows all the time, so new items that few sessions have share a row."""
+    small = [
+        lead
+        for one, lead in episodes
+        if one.is_plain
+        and not one.probe.segment
+        and _has_come_or_gone(one, lead.period)
+        and one.usual < one.rate < _FEW
+    ]
+    if len(small) < 2:
+        return [lead for _, lead in episodes]
+    first, *others = small
+    also = tuple(item for lead in others for item in lead.items)
+    joined = first._replace(text=f"{first.text} Also new: {words.listed(also)}.", also=also)
+    return [joined if lead is first else lead for _, lead in episodes if lead not in others]
 
 
 def lead_of_episode(scene: Scene, episode: Episode) -> Lead:

@@ -19,26 +19,31 @@ class _Landing(NamedTuple):
     reached: int
 
 
-def _landing(ground: Ground, lead: Lead) -> _Landing | None:
+def _landing(ground: Ground, lead: Lead, goal: str) -> _Landing | None:
     scene, (item, *others), held = ground.scene, lead.items, ground.scene.window.held
     began = int(scene.marks.moves[-1, scene.slots[scene.index[item]]])
     if others or item in ground.background or began < _MOSTLY * lead.tested.trials:
         return None
     firsts = held.clicks[held.starts[scene.numbers_of(lead.hits) - held.base]]
-    return _Landing(lead, item, began, int(np.count_nonzero(firsts == scene.id_of(item))))
+    reached, usual = int(np.count_nonzero(firsts == scene.id_of(item))), scene.having(goal).bit_count() / scene.size
+    return _Landing(lead, item, began, reached) if (reached > usual * began) == (lead.goals > 0) else None
 
 
-def _joined(first: _Landing, *others: _Landing) -> Lead:
-    text = f" It is mostly a landing page: {first.began:,} began there, and {first.reached:,} of those got to the goal."
-    if others:
-        alike = [f"{short_name(one.item)} ({one.reached:,} of {one.began:,})" for one in others]
-        text += f" So it is for those who land on {words.joined(alike)}."
-    return first.lead._replace(text=first.lead.text + text, also=tuple(one.item for one in others))
+def _joined(goal: str, first: _Landing, *others: _Landing) -> Lead:
+    lead, alike = first.lead, [f"{short_name(one.item)} ({one.reached:,} of {one.began:,})" for one in others]
+    text = (
+        f"Sessions that land on {short_name(first.item)} go on to {short_name(goal)} "
+        f"{'more' if lead.goals > 0 else 'less'} often than others: {first.reached:,} of {first.began:,} did. "
+        + (f"The same goes for {words.joined(alike)}. " if alike else "")
+        + f"Of all sessions with {'the first' if alike else 'it'}, {words.beside_expected(lead.tested)}."
+    )
+    return lead._replace(text=text, also=tuple(one.item for one in others))
 
 
-def with_landings_joined(ground: Ground, drivers: list[Lead]) -> list[Lead]:
+def with_landings_joined(ground: Ground, drivers: list[Lead], goal: str) -> list[Lead]:
     """All that lose goals are one story, and so are all that win them."""
-    landings = {at: one for at, lead in enumerate(drivers) if (one := _landing(ground, lead))}
+    landings = {at: one for at, lead in enumerate(drivers) if (one := _landing(ground, lead, goal))}
     ranked = sorted(landings.values(), key=lambda one: -one.lead.weight)
     stories = ([one for one in ranked if (one.lead.goals > 0) == wins] for wins in (False, True))
-    return [lead for at, lead in enumerate(drivers) if at not in landings] + [_joined(*one) for one in stories if one]
+    others = [lead for at, lead in enumerate(drivers) if at not in landings]
+    return others + [_joined(goal, *story) for story in stories if story]

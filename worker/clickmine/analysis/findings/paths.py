@@ -114,8 +114,7 @@ def lead_of_path(ground: Ground, path: Path) -> Lead:
     walks.keep_followed(scene.window.held, ground.tallies.roles, scene.span.first, *ends, both)
     text = (
         f"{source} {'often' if tested.ratio > 1 else 'seldom'} leads straight {'back ' * path.goes_back}to {target}"
-        f"{ground.aside()}: its first visit did in {tested.count:,} of {tested.trials:,} sessions, where chance "
-        f"would give {words.about(tested.expected)}."
+        f"{ground.aside()}. Of the sessions with the first, {words.beside_expected(tested)} by chance."
     )
     hits, chance = group_of(both), len(scene.items) ** 2
     steps, base = present(path.source, path.target), scene.having(path.source)

@@ -6,6 +6,8 @@ from datetime import datetime
 
 from clickmine.analysis.findings.lead import Period
 from clickmine.analysis.scene import Segment
+from clickmine.analysis.surprise import Tested
+from clickmine.model.snapshot.sentences import rough_percent
 from clickmine.model.text import moment_of, short_name
 
 _BRIEF_MS = 600_000
@@ -22,6 +24,13 @@ def listed(items: Sequence[str]) -> str:
 
 def about(expected: float) -> str:
     return f"about {expected:,.0f}" if expected >= 0.5 else "hardly any"
+
+
+def beside_expected(tested: Tested) -> str:
+    """The end of a sentence."""
+    share, usual = (rough_percent(one / tested.trials) for one in (tested.count, tested.expected))
+    expected = about(tested.expected) + f" ({usual})" * (tested.expected >= 0.5)
+    return f"{tested.count:,} of {tested.trials:,} did{f' ({share})' * bool(tested.count)}, where {expected} would"
 
 
 def sessions(segment: Segment | None, opening: bool = False) -> str:

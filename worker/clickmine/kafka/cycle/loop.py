@@ -9,6 +9,7 @@ from confluent_kafka import KafkaException, TopicPartition
 from clickmine.kafka.cluster import failure, is_denied, warn_if_hanging, warn_of
 from clickmine.kafka.cycle.membership import Membership
 from clickmine.kafka.cycle.transactions import Aborted, Transactions
+from clickmine.kafka.cycle.turns import TURNS
 from clickmine.kafka.reader import Reader
 from clickmine.model.errors import ClickmineError
 from clickmine.pipeline.outbox import Outbox, Outgoing
@@ -101,10 +102,12 @@ class Loop:
 
     def _cycle(self) -> None:
         if self._unstarted and self._start():
-            self._commit(Outbox())  # starting offsets, before anything is written
+            self._commit(outbox := Outbox(), self.stage.seal(outbox))  # starting offsets, before anything is written
         outbox = Outbox()
-        self.stage.work(time.monotonic() + CYCLE_SECONDS, outbox)
-        if not self._commit(outbox) and self.ready:
+        with TURNS.working():
+            self.stage.work(time.monotonic() + CYCLE_SECONDS, outbox)
+            offsets = self.stage.seal(outbox)
+        if not self._commit(outbox, offsets) and self.ready:
             self.stage.reader.wait(self.stage.idle_seconds)
 
     def _start(self) -> bool:
@@ -125,9 +128,8 @@ class Loop:
         self._unstarted, self._asking_since = set(), 0.0
         return True
 
-    def _commit(self, outbox: Outbox) -> bool:
+    def _commit(self, outbox: Outbox, offsets: list[TopicPartition]) -> bool:
         """Returns whether there was anything to commit."""
-        offsets = self.stage.seal(outbox)
         if not offsets:
             assert not outbox.records
             return False
