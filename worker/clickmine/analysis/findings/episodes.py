@@ -60,14 +60,8 @@ def _weight(scene: Scene, episode: Episode, excess: float) -> float:
 
 def with_additions_joined(episodes: list[tuple[Episode, Lead]]) -> list[Lead]:
     """A catalogue grows all the time, so new items that few sessions have share a row."""
-    small = [
-        lead
-        for one, lead in episodes
-        if one.is_plain
-        and not one.probe.segment
-        and _has_come_or_gone(one, lead.period)
-        and one.usual < one.rate < _FEW
-    ]
+    plain = ((one, lead) for one, lead in episodes if one.is_plain and not one.probe.segment)
+    small = [lead for one, lead in plain if _has_come_or_gone(one, lead.period) and one.usual < one.rate < _FEW]
     if len(small) < 2:
         return [lead for _, lead in episodes]
     first, *others = small

@@ -130,11 +130,8 @@ def _row(lead: Lead, series: list[Point], place: int, sessions: int) -> Finding:
 
 def find(counts: Counts) -> Findings:
     study, containing = Study.of(counts), counts.settings.containing
-    leads = (
-        [one for one in study.leads() if containing in (None, *one.items, *one.also)]
-        if counts.settings.findings
-        else []
-    )
+    leads = study.leads() if counts.settings.findings else []
+    leads = [one for one in leads if containing in (None, *one.items, *one.also)]
     ranked = _ranked(leads)
     series = _series(study.scene, ranked) if ranked else []
     rows = [_row(lead, series[place], place, study.scene.size) for place, lead in enumerate(ranked)]
