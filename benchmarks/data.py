@@ -22,7 +22,7 @@ SETS = {
     "t10i4d100k": ("t10i4d100k.dat.gz", 100_000, 870, 10.1),
 }
 # The same for files with a click a row, and then their fields.
-_TABLES = {
+TABLES = {
     "yoochoose": ("yoochoose-clicks.tsv.gz", 18_286, 2933, 3.8),
     "ga4-pages": ("ga4-store.parquet", 114_014, 1382, 9.8),
 }
@@ -38,7 +38,7 @@ class Data:
         self.sessions = cache(self._sessions)
 
     def path(self, name: str) -> Path | None:
-        return self.file((SETS | _TABLES)[name][0])
+        return self.file((SETS | TABLES)[name][0])
 
     def file(self, name: str) -> Path | None:
         path = self._folder and self._folder / name
@@ -50,7 +50,7 @@ class Data:
     def _sessions(self, name: str) -> list[list[str]]:
         path = self.path(name)
         if not path:
-            return generated(*(SETS | _TABLES)[name][1:])
+            return generated(*(SETS | TABLES)[name][1:])
         with open_file(str(path), InputSettings.of(**_FIELDS.get(name, {})), FileSettings.of()) as file:
             return [session for batch in sessions_of(file) for session in batch.as_lists()]
 

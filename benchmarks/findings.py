@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from benchmarks.data import SETS, Data
+from benchmarks.data import SETS, TABLES, Data
 from benchmarks.report import table
 from benchmarks.snapshots import run_steps
 from clickmine import Miner
@@ -41,7 +41,7 @@ def _goal_of(sessions: list[list[str]], rank: int) -> str:
 
 def _noise(data: Data) -> Iterator[list[Any]]:
     rng = random.Random(0)
-    for name in SETS:
+    for name in SETS | TABLES:
         sessions, alarms = data.sessions(name), 0
         for _ in range(_WINDOWS):
             window = sessions[(first := rng.randrange(len(sessions) - _WINDOW)) : first + _WINDOW]
