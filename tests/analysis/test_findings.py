@@ -112,7 +112,7 @@ def test_in_a_spreadsheet_a_sentence_is_no_formula():
     write_csv([snapshot], sheet := io.StringIO())
     lines = list(csv.DictReader(sheet.getvalue().splitlines()))
     assert [line["pattern"] for line in lines if line["section"] == "funnels"] == list(FUNNEL)
-    assert any(line["text"].startswith("'=1+1 often leads") for line in lines)
+    assert any(line["text"].startswith("'=1+1 leads straight") for line in lines)
     assert snapshot.to_pandas("findings")["text"].tolist() == [row["text"] for row in rows(snapshot)]
 
 

@@ -85,9 +85,9 @@ class Study:
         grounds = [ground_of(scene, route, background, unsteady) for route in routes]
         drivers = sorted((lead for one in grounds for lead in self._drivers(one)), key=lambda lead: -lead.weight)
         leads += drivers[:_MOST_DRIVERS]
-        leads += self._company(grounds[0], [lead.items for lead in leads])
+        company, are_parts = self._company(grounds[0], [lead.items for lead in leads])
         told = {item for lead in drivers if lead.goals < 0 for item in (*lead.items, *lead.also)}
-        return leads + (exits(grounds[0], told, _MOST_EXITS) if self.scene.is_ordered else [])
+        return leads + company + (exits(grounds[0], told, 1 if are_parts else _MOST_EXITS) if scene.is_ordered else [])
 
     def _drivers(self, ground: Ground) -> list[Lead]:
         if not ground.route or not self.scene.having(ground.route.goal):
@@ -97,16 +97,16 @@ class Study:
         by_segment = segment_drivers(scene, ground.route, reduce(or_, local, 0), _MOST_DRIVERS // 2)
         return by_segment + (Drivers(ground, ground.route).leads(_MOST_DRIVERS) if self.scene.is_ordered else [])
 
-    def _company(self, ground: Ground, told: list[set[str]]) -> list[Lead]:
-        """Two items that mostly come in one order, with no click between, are a path and no bundle."""
+    def _company(self, ground: Ground, told: list[set[str]]) -> tuple[list[Lead], bool]:
+        """Bundles and paths, and whether items are mere parts of pages. Two that come in one order are a path."""
         paths = find_paths(ground) if self.scene.is_ordered else []
         one_way = [path.ends for path in paths if path.one_way and path.tested.ratio > 1]
         leads, are_parts = Bundles(ground).leads(_MOST_BUNDLES, one_way, told)
         if are_parts:  # whose order is the page's, and no visitor's
-            return leads
+            return leads, True
         used: set[str] = set()
         for path in paths + detours(ground)[: self.scene.is_ordered]:
             if len(used) < 2 * _MOST_PATHS and used.isdisjoint(path.ends) and not any(path.ends <= one for one in told):
                 leads.append(lead_of_path(ground, path))
                 used |= path.ends
-        return leads
+        return leads, False

@@ -11,6 +11,7 @@ from clickmine.native.jit import Array
 # What trackers send by themselves. The second kind tells something of the visitor.
 AUTOMATIC = {"page_view", "scroll", "session_start", "user_engagement", "page_ping"}
 AUTOMATIC |= {"$pageview", "$pageleave", "$autocapture", "$web_vitals", "$feature_flag_called"}
+AUTOMATIC |= {"view_promotion", "Promotion Viewed"}  # a banner was on the page
 NEWCOMERS = {"first_visit", "first_open"}
 _MARKERS = {*NEWCOMERS, "$identify"}
 # Names that say that the visitor left. GA4 sends `click` for a link to another site.

@@ -136,9 +136,9 @@ class Bundles:
         is_one_thing = reduce(and_, groups).bit_count() >= _ONE_THING * max(one.bit_count() for one in groups)
         if is_one_thing or tested.ratio < _GROUP_FACTOR or (surprise := tested.surprise) < least_surprise(self._tests):
             return None
-        more = f", with {len(group) - len(items)} more" * (len(group) > len(items))
+        more = f", with {len(group) - len(items)} more," * (len(group) > len(items))
         text = (
-            f"{words.listed(items)} go together{more}: {tested.count:,} of {tested.trials:,} sessions {outcome} "
+            f"{words.listed(items)}{more} go together: {tested.count:,} of {tested.trials:,} sessions {outcome} "
             f"({rough_percent(tested.count / tested.trials)}). Sessions of like length would give "
             f"{words.about(expected)} ({rough_percent(expected / tested.trials)})."
         )

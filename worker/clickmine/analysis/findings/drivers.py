@@ -159,18 +159,18 @@ class Drivers:
                 if len(one.items) == 1:
                     at = self._scene.index[one.items[0]]
                     self._pool = self._pool - [self._clicks[:, at] - self._goals[:, at], self._goals[:, at]]
-        return with_landings_joined(self._ground, list(map(self._lead, kept)), self._goal)
+        # That new visitors buy less is no news, though it may explain others.
+        news = [self._lead(one) for one in kept if not NEWCOMERS.issuperset(one.items)]
+        return with_landings_joined(self._ground, news, self._goal)
 
     def _lead(self, driver: _Driver) -> Lead:
         tested, converting = driver.tested, self._scene.having(self._goal)
         hits = self._scene.numbered(self._walked(driver.items, converting)[0])
-        is_no_news = NEWCOMERS.issuperset(driver.items)
         text = (
-            f"Sessions with {'both ' * (len(driver.items) - 1)}{words.listed(driver.items)}"
-            f"{', which marks a new visitor,' * is_no_news} go on to {short_name(self._goal)} "
-            f"{'more' if tested.ratio > 1 else 'less'} often than others at the same point in the funnel: "
-            f"{words.beside_expected(tested)}."
+            f"Sessions with {'both ' * (len(driver.items) - 1)}{words.listed(driver.items)} go on to "
+            f"{short_name(self._goal)} {'more' if tested.ratio > 1 else 'less'} often than others at the same point "
+            f"in the funnel: {words.beside_expected(tested)}."
         )
         goals, base = tested.count - tested.expected, self._sessions_of(driver) & ~converting | hits
-        chance, weight = p_value(tested.surprise, driver.tests), 1 if is_no_news else abs(goals)
+        chance, weight = p_value(tested.surprise, driver.tests), abs(goals)
         return Lead("driver", present(*driver.items), tested, chance, weight, text, base, hits, None, self._goal, goals)

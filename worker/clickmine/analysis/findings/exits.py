@@ -42,8 +42,8 @@ def exits(ground: Ground, told: set[str], most: int) -> list[Lead]:
 def _lead(ground: Ground, item: str, tested: Tested, surprise: float, last: Array) -> Lead:
     scene = ground.scene
     alone = int(ground.tallies.tables.having[::CLASSES, scene.slots[scene.index[item]]].sum())
-    text = f"Sessions often end at {short_name(item)}{ground.aside()}."
-    text += f" Of those with it, {words.beside_expected(tested)} by chance."
+    text = f"Sessions often end at {short_name(item)}{ground.aside()}: "
+    text += f"{words.beside_expected(tested, ' that got there')} by chance."
     text += f" For {alone:,} it was all that they saw." * (2 * alone > tested.count)
     hits, chance = flagged(last == scene.id_of(item)), p_value(surprise, len(scene.items))
     return Lead("exit", present(item), tested, chance, surprise, text, scene.having(item), hits)

@@ -31,12 +31,12 @@ def _landing(ground: Ground, lead: Lead, goal: str) -> _Landing | None:
 
 def _joined(goal: str, first: _Landing, *others: _Landing) -> Lead:
     lead, alike = first.lead, [f"{short_name(one.item)} ({one.reached:,} of {one.began:,})" for one in others]
+    item, how = short_name(first.item), "more" if lead.goals > 0 else "less"
     text = (
-        f"Sessions that land on {short_name(first.item)} go on to {short_name(goal)} "
-        f"{'more' if lead.goals > 0 else 'less'} often than others: {first.reached:,} of {first.began:,} did. "
-        + (f"The same goes for {words.joined(alike)}. " if alike else "")
-        + f"Of all sessions with {'the first' if alike else 'it'}, {words.beside_expected(lead.tested)}."
+        f"Sessions that land on {item} go on to {short_name(goal)} {how} often than others: {first.reached:,} of "
+        f"{first.began:,} did. Of all sessions with it, {words.beside_expected(lead.tested)}."
     )
+    text += f" Landing on {words.joined(alike)} is no different." if alike else ""
     return lead._replace(text=text, also=tuple(one.item for one in others))
 
 

@@ -113,8 +113,9 @@ def lead_of_path(ground: Ground, path: Path) -> Lead:
     ends = scene.id_of(path.source), scene.id_of(path.target)
     walks.keep_followed(scene.window.held, ground.tallies.roles, scene.span.first, *ends, both)
     text = (
-        f"{source} {'often' if tested.ratio > 1 else 'seldom'} leads straight {'back ' * path.goes_back}to {target}"
-        f"{ground.aside()}. Of the sessions with the first, {words.beside_expected(tested)} by chance."
+        f"{source} leads straight {'back ' * path.goes_back}to {target} unusually "
+        f"{'often' if tested.ratio > 1 else 'seldom'}{ground.aside()}: "
+        f"{words.beside_expected(tested, ' sessions')} by chance."
     )
     hits, chance = group_of(both), len(scene.items) ** 2
     steps, base = present(path.source, path.target), scene.having(path.source)

@@ -26,11 +26,12 @@ def about(expected: float) -> str:
     return f"about {expected:,.0f}" if expected >= 0.5 else "hardly any"
 
 
-def beside_expected(tested: Tested) -> str:
+def beside_expected(tested: Tested, of_what: str = "") -> str:
     """The end of a sentence."""
     share, usual = (rough_percent(one / tested.trials) for one in (tested.count, tested.expected))
     expected = about(tested.expected) + f" ({usual})" * (tested.expected >= 0.5)
-    return f"{tested.count:,} of {tested.trials:,} did{f' ({share})' * bool(tested.count)}, where {expected} would"
+    counted = f"{tested.count:,} of {tested.trials:,}{of_what} did" + f" ({share})" * bool(tested.count)
+    return f"{counted}, where {expected} would"
 
 
 def sessions(segment: Segment | None, opening: bool = False) -> str:
