@@ -131,48 +131,11 @@ def test_landings_and_single_pages_are_told_apart():
 
 def test_landing_pages_with_one_story_share_a_row():
     sessions = month(0, stories=False)[0][:30_000]
-    sessions = [[f"advert-{number % 6}"] if number % 6 < 2 else one for number, one in enumerate(sessions)]
+    sessions = [["session_start", f"advert-{at % 6}"] if at % 6 < 2 else one for at, one in enumerate(sessions)]
     (row,) = [row for row in rows(whole(sessions)) if "advert" in row["text"]]
     assert row["kind"] == "driver" and ": 0 of 5,000 did" in row["text"] and "(0 of 5,000)" in row["text"]
-
-
-def browsing(seed, sessions=10_000):
-    rng = random.Random(seed)
-    return rng, [[f"page-{rng.randrange(30)}" for _ in range(rng.randint(2, 12))] for _ in range(sessions)]
-
-
-@pytest.mark.parametrize(("groups", "bundles"), [(2, 2), (8, 1)])
-def test_files_that_load_with_their_pages_are_one_row(groups, bundles):
-    rng, sessions = browsing(0)
-    for session in rng.sample(sessions, 4000):
-        page = rng.randrange(groups)
-        session[1:1] = [f"file-{page}-{part}" for part in range(5) if rng.random() < 0.8]
-    found = rows(whole(sessions, goals=[]))
-    assert [row["kind"] for row in found].count("bundle") == bundles
-    assert (len(found) == 1 and "files that one page loads" in found[0]["text"]) == (bundles == 1)
-
-
-@pytest.mark.parametrize(("last", "is_news"), [("error", True), ("/account/logout", False), ("Signed Out", False)])
-def test_the_back_button_and_signing_out_are_no_news(last, is_news):
-    rng, sessions = browsing(1)
-    for session in rng.sample(sessions, 3000):
-        session[1:1] = ["list", f"offer-{rng.randrange(4)}", *["list"] * (rng.random() < 0.7)]
-    for session in rng.sample(sessions, 1000):
-        session.append(last)
-    found = rows(whole(sessions, goals=[]))
-    assert not any(row["kind"] == "path" and row["items"][1] == "list" for row in found)
-    assert any(row["kind"] == "exit" and row["items"] == [last] for row in found) == is_news
 
 
 def test_a_watched_drop_off_does_not_tell_an_outage_again():
     snapshot = whole(*month(0), watch=["checkout !paid"])
     assert [one for one in told(snapshot) if one[0] == "episode"] == STORIES[:2]
-
-
-def test_small_additions_to_a_catalogue_share_a_row():
-    rng, sessions = browsing(2, 30_000)
-    for number, (first, share) in enumerate([(9000, 0.008), (15_000, 0.007), (12_000, 0.1)]):
-        for session in (one for one in sessions[first:] if rng.random() < share):
-            session.insert(rng.randrange(len(session) + 1), f"new-{number}")
-    large, small = rows(whole(sessions, goals=[]))
-    assert (large["items"], small["items"]) == (["new-2"], ["new-0"]) and small["text"].endswith("Also new: new-1.")

@@ -10,7 +10,7 @@ from clickmine.analysis.findings.background import background_of
 from clickmine.analysis.findings.bundles import Bundles
 from clickmine.analysis.findings.drivers import Drivers
 from clickmine.analysis.findings.episodes import lead_of_episode, with_additions_joined
-from clickmine.analysis.findings.exits import exits
+from clickmine.analysis.findings.exits import find_exits, leads_of_exits, with_exits
 from clickmine.analysis.findings.ground import Ground, ground_of
 from clickmine.analysis.findings.lead import Lead
 from clickmine.analysis.findings.paths import detours, find_paths, lead_of_path
@@ -84,10 +84,12 @@ class Study:
         routes: list[Route | None] = [*self.routes] or [None]
         grounds = [ground_of(scene, route, background, unsteady) for route in routes]
         drivers = sorted((lead for one in grounds for lead in self._drivers(one)), key=lambda lead: -lead.weight)
-        leads += drivers[:_MOST_DRIVERS]
+        exits = find_exits(grounds[0]) if scene.is_ordered else []
+        leads += [with_exits(lead, exits) for lead in drivers[:_MOST_DRIVERS]]
         company, are_parts = self._company(grounds[0], [lead.items for lead in leads])
         told = {item for lead in drivers if lead.goals < 0 for item in (*lead.items, *lead.also)}
-        return leads + company + (exits(grounds[0], told, 1 if are_parts else _MOST_EXITS) if scene.is_ordered else [])
+        untold = [one for one in exits if one.item not in told][: 1 if are_parts else _MOST_EXITS]
+        return leads + company + leads_of_exits(grounds[0], untold)
 
     def _drivers(self, ground: Ground) -> list[Lead]:
         if not ground.route or not self.scene.having(ground.route.goal):

@@ -22,7 +22,7 @@ def _deviance(count: float, trials: float, rate: float) -> float:
 
 
 @device
-def contrast(count: int, trials: int, other_count: int, other_trials: int) -> float:
+def contrast(count: float, trials: int, other_count: int, other_trials: int) -> float:
     """The surprise of one rate beside another."""
     if trials == 0 or other_trials == 0 or count * other_trials == other_count * trials:
         return 0.0

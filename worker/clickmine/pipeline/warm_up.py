@@ -110,6 +110,7 @@ def _warm_up_findings() -> None:
     held, roles, nobody = miner.window.held, np.zeros(0, ROLE), np.zeros(0, np.int64)
     walks.strata_at(held, roles, nobody, 0, 0, nobody)
     walks.keep_followed(held, roles, 0, 0, 0, nobody)
+    walks.count_landings(held, roles, nobody, 0)
     walks.last_items(held, roles, 0, nobody)
 
 

@@ -110,7 +110,8 @@ class Episodes:
         if (run & candidate.left_out).bit_count() > candidate.left_out.bit_count() // 2:
             return None  # two levels of one change
         matters = family.matters((end - first) / scene.size, end == scene.size, sides.rate, sides.usual)
-        if not matters or (surprise := abs(contrast(*sides))) < least:
+        # The likelihood ratio overstates a few sessions that all had it.
+        if not matters or (surprise := abs(contrast(sides.count - (sides.excess > 1) / 2, *sides[1:]))) < least:
             return None
         if fairness.is_the_start(scene, first or end):
             return None

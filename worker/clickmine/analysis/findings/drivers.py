@@ -2,19 +2,22 @@
 
 A click has two fair comparisons: the first clicks of other items that are no steps, and any click at all. The first
 alone would flatter a click that accompanies the steps, and the second would blame all browsing. It must differ from
-both.
+both, unless it leads to the steps no more than the others do. For the companion of one step, that step's clicks
+stand in for any.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from clickmine.analysis.findings import words
 from clickmine.analysis.findings.background import AUTOMATIC, NEWCOMERS
+from clickmine.analysis.findings.companions import Companions
 from clickmine.analysis.findings.ground import Ground
 from clickmine.analysis.findings.landings import with_landings_joined
 from clickmine.analysis.findings.lead import Lead
-from clickmine.analysis.findings.lengths import is_only_length
+from clickmine.analysis.findings.lengths import conversion_without, is_only_length
 from clickmine.analysis.funnel_steps import Route
 from clickmine.analysis.surprise import STILL_THERE, Tested, least_surprise, p_value, weakest
 from clickmine.mining.behaviour import walks
@@ -37,8 +40,11 @@ class _Driver(NamedTuple):
     tests: float
 
 
-def _by_both(count: int, trials: int, *figures: float) -> Tested:
-    return weakest(Tested(count, trials, *figures[:2]), Tested(count, trials, *figures[2:]))
+def _scaled(tested: Tested, *parts: Tested) -> Tested:
+    """Its expectation times their ratios, which are estimates too."""
+    expected = tested.expected * math.prod(part.ratio for part in parts)
+    doubt = sum(1 / (part.count + 1) for part in parts)
+    return Tested(tested.count, tested.trials, expected, expected + expected**2 * doubt)
 
 
 class Drivers:
@@ -46,9 +52,13 @@ class Drivers:
         self._ground, self._scene, self._goal = ground, ground.scene, route.goal
         tables = ground.tallies.tables
         self._before_goal = len(tables.clicks) - CLASSES  # so many strata
-        clicks = tables.clicks[: self._before_goal].sum(axis=1)
-        self._strata = np.flatnonzero(clicks)
-        self._any_rate = (tables.converting[self._strata] / clicks[self._strata])[:, None]
+        self._strata = np.flatnonzero(tables.clicks[: self._before_goal].any(axis=1))
+        clicks, converting = tables.clicks[self._strata], tables.converting[self._strata]
+        self._any_rate = converting.sum(axis=1, keepdims=True) / clicks.sum(axis=1, keepdims=True)
+        self._is_before_steps, hosts = Companions.of(ground, route)
+        self._second_rates = self._any_rate.repeat(len(self._scene.items), axis=1)
+        for item, host in hosts.items():
+            self._second_rates[:, item] = (converting[:, host] + self._any_rate[:, 0]) / (clicks[:, host] + 1)
         firsts = tables.firsts.take(self._strata, axis=1)
         own = firsts.take(self._scene.slots, axis=2)
         self._clicks, self._goals = own.sum(axis=0), own[1]
@@ -61,11 +71,11 @@ class Drivers:
         converting = np.maximum(self._pool[1][:, None] - goals, 0) + _PRIOR * self._any_rate
         return np.minimum(converting / others, 1), others
 
-    def _figures(self, clicks: Array, pooled_clicks: Array, pooled_goals: Array) -> list[Array]:
+    def _figures(self, clicks: Array, pooled_clicks: Array, pooled_goals: Array, second: Array) -> list[Array]:
         """For columns of clicks by stratum: each comparison's expectation and variance. `pooled` leave the pool."""
         rate, others = self._others_rate(pooled_clicks, pooled_goals)
-        by_others, by_any = clicks * rate, clicks * self._any_rate
-        spread = by_others * (1 - rate) * (1 + clicks / others), by_any * (1 - self._any_rate)
+        by_others, by_any = clicks * rate, clicks * second
+        spread = by_others * (1 - rate) * (1 + clicks / others), by_any * (1 - second)
         return [figure.sum(axis=0) for figure in (by_others, spread[0], by_any, spread[1])]
 
     def _walked(self, items: tuple[str, ...], among: Group) -> tuple[Array, Array]:
@@ -90,8 +100,14 @@ class Drivers:
         else:
             gone = self._by_stratum(items, without) if without else (0, 0)
             clicks, goals = pooled[0][:, 0] - gone[0], pooled[1][:, 0] - gone[1]
-        figures = [float(figure[0]) for figure in self._figures(clicks[:, None], *pooled)]
-        return _by_both(int(goals.sum()), int(clicks.sum()), *figures)
+        scale = conversion_without(self._scene, without, self._scene.having(self._goal)) if without else 1
+        second = self._second_rates[:, columns].max(axis=1, keepdims=True)
+        figures = [scale * float(figure[0]) for figure in self._figures(clicks[:, None], pooled[0], pooled[1], second)]
+        return self._compared(columns, int(goals.sum()), int(clicks.sum()), *figures)
+
+    def _compared(self, columns: list[int], count: int, trials: int, *figures: float) -> Tested:
+        by_others, by_any = Tested(count, trials, *figures[:2]), Tested(count, trials, *figures[2:])
+        return weakest(by_others, by_any) if self._is_before_steps[columns].any() else by_others
 
     def _singles(self, counts: Array, figures: list[Array]) -> list[_Driver]:
         expected, variance, *_ = figures
@@ -101,7 +117,8 @@ class Drivers:
         likely = likely[(rough * large)[likely] > 2.5]
         columns = (column[likely].tolist() for column in (counts, self._clicks.sum(axis=0), *figures))
         drivers = (
-            _Driver((self._scene.items[at],), _by_both(*own), tests) for at, *own in zip(likely, *columns, strict=True)
+            _Driver((self._scene.items[at],), self._compared([at], *own), tests)
+            for at, *own in zip(likely, *columns, strict=True)
         )
         return [one for one in drivers if one.tested.differs(_FACTOR, least_surprise(tests))]
 
@@ -126,8 +143,8 @@ class Drivers:
         tested, tests = self._tested(items), min(len(self._scene.items), MOST_PAIRED) ** 2 / 2
         if not tested.differs(_PAIR_FACTOR, least_surprise(tests)):
             return None
-        one, other = (self._tested((own,), self._scene.having(partner)).ratio for own, partner in (items, items[::-1]))
-        scaled = (Tested(tested.count, tested.trials, tested.expected * ratio) for ratio in (one, other, one * other))
+        one, other = (self._tested((own,), self._scene.having(partner)) for own, partner in (items, items[::-1]))
+        scaled = (_scaled(tested, *parts) for parts in ([one], [other], [one, other]))
         return _Driver(items, tested, tests) if weakest(tested, *scaled).differs(_FACTOR, STILL_THERE) else None
 
     def _sessions_of(self, driver: _Driver) -> Group:
@@ -150,7 +167,7 @@ class Drivers:
 
     def leads(self, most: int) -> list[Lead]:
         counts = self._goals.sum(axis=0)
-        figures = self._figures(self._clicks, self._clicks, self._goals)
+        figures = self._figures(self._clicks, self._clicks, self._goals, self._second_rates)
         pairs = filter(None, map(self._pair, self._likely_pairs((counts + 1) / (figures[0] + 1))))
         kept: list[_Driver] = []
         for one in sorted([*self._singles(counts, figures), *pairs], key=lambda one: -abs(one.tested.surprise)):

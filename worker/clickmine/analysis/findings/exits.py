@@ -1,5 +1,7 @@
 """Items at which sessions end far more often than at other clicks of the same stage and depth."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from clickmine.analysis.findings import words
@@ -11,14 +13,22 @@ from clickmine.mining.behaviour import walks
 from clickmine.mining.behaviour.depths import CLASSES
 from clickmine.mining.behaviour.groups import flagged
 from clickmine.model.pattern import present
+from clickmine.model.snapshot.sentences import rough_percent
 from clickmine.model.text import short_name
 from clickmine.native.jit import Array
 
-_FACTOR = 1.5
+_FACTOR, _OVER_TYPICAL, _LEAST_FOR_TYPICAL = 1.5, 1.3, 5
 _PRIOR = 10  # clicks at the stratum's own rate, for where there are few others
 
 
-def exits(ground: Ground, told: set[str], most: int) -> list[Lead]:
+class Exit(NamedTuple):
+    surprise: float
+    item: str
+    tested: Tested
+
+
+def find_exits(ground: Ground) -> list[Exit]:
+    """The strongest first."""
     scene, tables = ground.scene, ground.tallies.tables
     strata = np.flatnonzero(all_clicks := ground.clicks.sum(axis=1))
     all_clicks, all_exits = all_clicks[strata, None], tables.exits.sum(axis=1)[strata, None]
@@ -27,19 +37,35 @@ def exits(ground: Ground, told: set[str], most: int) -> list[Lead]:
     rates = (all_exits - ends + _PRIOR * all_exits / all_clicks) / others
     expected, counts = (clicks * rates).sum(axis=0), ends.sum(axis=0)
     variance = (clicks * rates * (1 - rates) * (1 + clicks / others)).sum(axis=0)
-    tests, found = len(scene.items), []
+    # Where sessions never end at a hub, they end more often at every other page.
+    ratios = np.sort((counts / np.maximum(expected, 1))[ground.eligible & (expected >= _PRIOR)])
+    typical = max(1, ratios[(len(ratios) - 1) // 2]) if len(ratios) >= _LEAST_FOR_TYPICAL else 1
     is_large = counts >= np.maximum(_FACTOR * expected, ground.least_count)
-    for at in np.flatnonzero(ground.eligible & scene.without(told) & is_large).tolist():
+    expected, variance, tests, found = typical * expected, typical * variance, len(scene.items), []
+    for at in np.flatnonzero(ground.eligible & is_large).tolist():
         tested = Tested(int(counts[at]), int(clicks[:, at].sum()), float(expected[at]), float(variance[at]))
-        if tested.differs(_FACTOR, least_surprise(tests)) and not FAREWELL.fullmatch(short_name(scene.items[at])):
-            found.append((tested.surprise, scene.items[at], tested._replace(trials=int(scene.reach[at]))))
-    if not found:
-        return []
-    walks.last_items(scene.window.held, ground.tallies.roles, scene.span.first, last := np.empty(scene.size, np.int64))
-    return [_lead(ground, item, tested, surprise, last) for surprise, item, tested in sorted(found)[::-1][:most]]
+        if tested.differs(_OVER_TYPICAL, least_surprise(tests)) and not FAREWELL.fullmatch(short_name(scene.items[at])):
+            found.append(Exit(tested.surprise, scene.items[at], tested._replace(trials=int(scene.reach[at]))))
+    return sorted(found, reverse=True)
 
 
-def _lead(ground: Ground, item: str, tested: Tested, surprise: float, last: Array) -> Lead:
+def with_exits(driver: Lead, exits: list[Exit]) -> Lead:
+    """Where sessions end at a click that loses goals, that is the likely reason, and no story of its own."""
+    for _, item, tested in exits:
+        if driver.goals < 0 and driver.items == {item} and not driver.also:
+            share = rough_percent(tested.count / tested.trials)
+            return driver._replace(text=f"{driver.text} {share} of the sessions that get there end there.")
+    return driver
+
+
+def leads_of_exits(ground: Ground, exits: list[Exit]) -> list[Lead]:
+    scene, last = ground.scene, np.empty(ground.scene.size, np.int64)
+    if exits:
+        walks.last_items(scene.window.held, ground.tallies.roles, scene.span.first, last)
+    return [_lead(ground, *one, last) for one in exits]
+
+
+def _lead(ground: Ground, surprise: float, item: str, tested: Tested, last: Array) -> Lead:
     scene = ground.scene
     alone = int(ground.tallies.tables.having[::CLASSES, scene.slots[scene.index[item]]].sum())
     text = f"Sessions often end at {short_name(item)}{ground.aside()}: "

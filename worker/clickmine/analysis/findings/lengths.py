@@ -3,6 +3,7 @@
 import numpy as np
 
 from clickmine.analysis.scene import Scene
+from clickmine.mining.behaviour.depths import MIDDLES
 from clickmine.mining.behaviour.groups import Group
 from clickmine.native.jit import Array
 
@@ -15,6 +16,13 @@ def _excess(counts: Array) -> tuple[float, float]:
     both = np.maximum(trials + others, 1)
     rate = (count + others_count) / both
     return float((count - trials * rate).sum()), float((trials * others / both * rate * (1 - rate)).sum())
+
+
+def conversion_without(scene: Scene, sessions: Group, converting: Group) -> float:
+    """How many times as often a click is in a converting session, once some sessions are left out."""
+    groups = converting & ~sessions, scene.everyone & ~sessions, converting, scene.everyone
+    rest_converting, rest, all_converting, whole = (float(scene.by_length(one) @ MIDDLES) + 1 for one in groups)
+    return rest_converting / rest / (all_converting / whole)
 
 
 def is_only_length(scene: Scene, inside: Group, outside: Group, reached: Group) -> bool:

@@ -14,7 +14,7 @@ from clickmine.model.pattern import present
 from clickmine.model.text import short_name
 from clickmine.native.jit import Array
 
-_MORE, _LESS = 2, 3
+_MORE, _SOMEWHAT_MORE, _LESS = 2, 1.5, 3
 _LEAST_SHARE = 0.05
 _AUTOMATIC = 0.95  # of an item's sessions: the next click is no choice
 _MOST_TESTED = 16
@@ -53,19 +53,22 @@ def _tested(ground: Ground, sources: Array, targets: Array, factor: float) -> li
     if not len(one):
         return []
     counts, (by_stage, by_clicks) = onward[one, other], _expectations(ground, one, other)
+    moves = ground.tallies.tables.left.sum(axis=0).take(one)
     expected = np.maximum(by_stage, by_clicks) if factor > 1 else np.minimum(by_stage, by_clicks)
-    beyond = np.flatnonzero(counts >= factor * expected if factor > 1 else counts <= factor * expected)
+    # A next click that is common anyway can't double, but all the others can halve.
+    enough = np.minimum(factor * expected, np.maximum(_SOMEWHAT_MORE * expected, (moves + expected) / 2))
+    beyond = np.flatnonzero(counts >= enough if factor > 1 else counts <= factor * expected)
     rough = np.abs(np.sqrt(counts[beyond]) - np.sqrt(expected[beyond]))
     least, paths = least_surprise(len(scene.items) ** 2), []
     beyond, rough = beyond[2 * rough > least - 1], rough[2 * rough > least - 1]
     best = beyond[np.argsort(-rough, kind="stable")[:_MOST_TESTED]]
     one, other, together = one[best], other[best], ground.tallies.tables.together
-    columns = sources[best], targets[best], counts[best], onward[one].sum(axis=1), expected[best]
+    columns = sources[best], targets[best], counts[best], moves[best], expected[best]
     reverse = onward[other, one], scene.marks.moves[other, one], together[one, other]
-    for source, target, count, moves, usual, back, came, first_times in zip(
+    for source, target, count, trials, usual, back, came, first_times in zip(
         *(column.tolist() for column in (*columns, *reverse)), strict=True
     ):
-        if (surprise := abs(Tested(count, moves, usual).surprise)) >= least:
+        if (surprise := abs(Tested(count, trials, usual).surprise)) >= least:
             tested, goes_back = Tested(count, int(scene.reach[source]), usual), factor > 1 and count > 2 * first_times
             ends = scene.items[source], scene.items[target]
             paths.append(Path(*ends, tested, surprise, count >= 3 * back, goes_back, max(came, back)))
@@ -82,7 +85,7 @@ def _common(ground: Ground, sources: Array, targets: Array) -> list[Path]:
 def _is_a_choice(path: Path) -> bool:
     """Neither a redirect, nor the back button."""
     count, trials, *_ = path.tested
-    return count < _AUTOMATIC * trials and not (path.goes_back and 2 * path.came >= count)
+    return count < _AUTOMATIC * trials and not (path.goes_back and path.came >= count)
 
 
 def detours(ground: Ground) -> list[Path]:

@@ -36,7 +36,7 @@ def beside_expected(tested: Tested, of_what: str = "") -> str:
 
 def sessions(segment: Segment | None, opening: bool = False) -> str:
     """A value that is a word speaks for itself, as in "Safari sessions"."""
-    if segment and _WORD.fullmatch(segment.value):
+    if segment and _WORD.fullmatch(segment.value) and (len(segment.value) > 3 or not segment.value.islower()):
         return f"{short_name(segment.value)} sessions"
     plain = "Sessions" if opening else "sessions"
     return f"{plain} ({short_name(segment.name)}: {short_name(segment.value)})" if segment else plain

@@ -32,7 +32,7 @@ class Tables(NamedTuple):
 
     clicks: Array  # by stratum
     exits: Array  # those that were a session's last
-    converting: Array  # by stratum alone: the clicks of sessions with the goal
+    converting: Array  # and those of sessions with the goal
     firsts: Array  # by whether the session has the goal, and stratum: each first click of an item that is no step
     pairs: Array  # by the same, stage and two slots: sessions with both, at the stage at which the second came
     onward: Array  # by two slots: an item's first run of clicks in a session, and the click after it
@@ -86,7 +86,7 @@ def _tally(tables: Tables, roles: Array, goal: int, held: HeldSessions, span: Sp
             stratum = stratum_of(stage, click - start + 1)
             last_stratum = stratum if item == last else last_stratum
             tables.clicks[unsigned(stratum), unsigned(slot)] += sign
-            tables.converting[unsigned(stratum)] += sign * converts
+            tables.converting[unsigned(stratum), unsigned(slot)] += sign * converts
             if fresh:
                 role.seen_in = stamp
                 tables.firsts[unsigned(converts), unsigned(stratum), unsigned(slot)] += sign * (role.step <= 0)
@@ -107,10 +107,9 @@ class Tallies:
         stages, slots = layout.stages, len(marks.ids) + 1
         strata, paired = stages * CLASSES, min(len(marks.ids), PAIRED_SLOTS)
         shapes = {
-            "converting": strata,
             "firsts": (2, strata, slots),
             "pairs": (2, stages - 1, paired, paired),
-            **dict.fromkeys(["clicks", "exits", "having"], (strata, slots)),
+            **dict.fromkeys(["clicks", "converting", "exits", "having"], (strata, slots)),
             **dict.fromkeys(["left", "arrived"], (stages, slots)),
             **dict.fromkeys(["onward", "together"], (slots, slots)),
         }

@@ -71,6 +71,18 @@ def keep_followed(held: HeldSessions, roles: Array, first: int, source: int, tar
 
 
 @short_kernel
+def count_landings(held: HeldSessions, roles: Array, numbers: Array, item: int) -> int:
+    """The sessions in which only background precedes an item that they all have."""
+    count = 0
+    for number in numbers:
+        click = start_of(held, number)
+        while held.clicks[unsigned(click)] != item and roles[held.clicks[unsigned(click)]].step == BACKGROUND:
+            click += 1
+        count += held.clicks[unsigned(click)] == item
+    return count
+
+
+@short_kernel
 def last_items(held: HeldSessions, roles: Array, first: int, out: Array) -> None:
     """Of the sessions from a number on. For one that has only background, it is its first click."""
     for at in range(len(out)):

@@ -1,0 +1,92 @@
+"""Findings on sites that are built unlike the generated shop."""
+
+import random
+
+import pytest
+
+from tests.analysis.stories import rows, told, whole
+
+
+def browsing(seed, sessions=10_000):
+    rng = random.Random(seed)
+    return rng, [[f"page-{rng.randrange(30)}" for _ in range(rng.randint(2, 12))] for _ in range(sessions)]
+
+
+@pytest.mark.parametrize(("groups", "bundles"), [(2, 2), (8, 1)])
+def test_files_that_load_with_their_pages_are_one_row(groups, bundles):
+    rng, sessions = browsing(0)
+    for session in rng.sample(sessions, 4000):
+        page = rng.randrange(groups)
+        session[1:1] = [f"file-{page}-{part}" for part in range(5) if rng.random() < 0.8]
+    found = rows(whole(sessions, goals=[]))
+    assert [row["kind"] for row in found].count("bundle") == bundles
+    assert (len(found) == 1 and "files that one page loads" in found[0]["text"]) == (bundles == 1)
+
+
+@pytest.mark.parametrize(("last", "is_news"), [("error", True), ("/account/logout", False), ("Signed Out", False)])
+def test_the_back_button_and_signing_out_are_no_news(last, is_news):
+    rng, sessions = browsing(1)
+    for session in rng.sample(sessions, 3000):
+        session[1:1] = ["list", f"offer-{rng.randrange(4)}", *["list"] * (rng.random() < 0.7)]
+    for session in rng.sample(sessions, 1000):
+        session.append(last)
+    found = rows(whole(sessions, goals=[]))
+    assert not any(row["kind"] == "path" and row["items"][1] == "list" for row in found)
+    assert any(row["kind"] == "exit" and row["items"] == [last] for row in found) == is_news
+
+
+def test_small_additions_to_a_catalogue_share_a_row():
+    rng, sessions = browsing(2, 30_000)
+    for number, (first, share) in enumerate([(9000, 0.008), (15_000, 0.007), (12_000, 0.1)]):
+        for session in (one for one in sessions[first:] if rng.random() < share):
+            session.insert(rng.randrange(len(session) + 1), f"new-{number}")
+    large, small = rows(whole(sessions, goals=[]))
+    assert (large["items"], small["items"]) == (["new-2"], ["new-0"]) and small["text"].endswith("Also new: new-1.")
+
+
+def hub_site(seed, stories):
+    """Spokes between visits to a hub, at which no session ends; then each step is a toss."""
+    rng, spokes = random.Random(seed), [f"spoke-{number}" for number in range(25)]
+
+    def visit():
+        clicks = []
+        for spoke in rng.choices(spokes, k=1 + int(rng.expovariate(1 / 6))):
+            clicks += ["hub"] * (rng.random() < 0.45) + [spoke]
+            if stories and spoke == "spoke-0" and rng.random() < 0.6:
+                return clicks
+            clicks += ["hub"] * (stories and spoke == "spoke-1" and rng.random() < 0.7)
+        lift = (1.6 if "spoke-2" in clicks else 1) * (2 if {"spoke-3", "spoke-4"} <= {*clicks} else 1) if stories else 1
+        if rng.random() < 0.5:
+            clicks += ["cart"] + ["paid"] * (rng.random() < 0.2 * lift)
+        return clicks
+
+    return [visit() for _ in range(40_000)]
+
+
+def test_a_hub_neither_hides_stories_nor_makes_any():
+    assert told(whole(hub_site(1, stories=False))) == []
+    snapshot = whole(hub_site(1, stories=True))
+    assert sorted(one[:2] for one in told(snapshot)) == [
+        ("driver", ["spoke-0"]),
+        ("driver", ["spoke-2"]),
+        ("driver", ["spoke-3", "spoke-4"]),
+        ("path", ["spoke-1", "hub"]),
+    ]
+    assert ["end there" in row["text"] for row in rows(snapshot)].count(True) == 1
+
+
+def test_a_page_that_raises_the_goal_is_a_driver_and_a_click_that_comes_with_a_step_is_none():
+    rng, pages = random.Random(0), [f"page-{number}" for number in range(15)]
+
+    def visit():
+        clicks = []
+        while not clicks or rng.random() < 0.85:
+            clicks.append("product" if rng.random() < 0.3 else rng.choice(pages))
+            if clicks[-1] == "product":
+                clicks += ["zoom"] * (rng.random() < 0.2)
+                if rng.random() < (0.5 if "page-0" in clicks else 0.25):
+                    return clicks + ["cart"] + ["paid"] * (rng.random() < 0.4)
+        return clicks
+
+    found = told(whole([visit() for _ in range(40_000)]))
+    assert [items for kind, items, _ in found if kind == "driver"] == [["page-0"]]
