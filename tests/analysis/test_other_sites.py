@@ -90,3 +90,17 @@ def test_a_page_that_raises_the_goal_is_a_driver_and_a_click_that_comes_with_a_s
 
     found = told(whole([visit() for _ in range(40_000)]))
     assert [items for kind, items, _ in found if kind == "driver"] == [["page-0"]]
+
+
+def test_an_event_that_follows_any_page_makes_no_path_and_no_exit():
+    rng = random.Random(0)
+
+    def visit():
+        clicks, pages = [], rng.choices(range(40), k=1 if rng.random() < 0.6 else rng.randint(2, 9))
+        for page in pages:
+            clicks += [f"page-{page}", *["advert"] * (rng.random() < 0.12)]
+            if page == 0:
+                break
+        return clicks
+
+    assert told(whole([visit() for _ in range(60_000)], goals=[])) == [("exit", ["page-0"], {})]

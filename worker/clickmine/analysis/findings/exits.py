@@ -18,6 +18,7 @@ from clickmine.model.text import short_name
 from clickmine.native.jit import Array
 
 _FACTOR, _OVER_TYPICAL, _LEAST_FOR_TYPICAL = 1.5, 1.3, 5
+_LEAST_SHARE = 0.2
 _PRIOR = 10  # clicks at the stratum's own rate, for where there are few others
 
 
@@ -25,6 +26,12 @@ class Exit(NamedTuple):
     surprise: float
     item: str
     tested: Tested
+
+
+def _rates_a_click_earlier(ground: Ground) -> Array:
+    """By stratum. An event that a page sends is one deeper than that page, and ends sessions as often."""
+    rates = (ground.tallies.tables.exits.sum(axis=1) / np.maximum(ground.clicks.sum(axis=1), 1)).reshape(-1, CLASSES)
+    return np.hstack([np.zeros((len(rates), 1)), rates[:, :-1]]).ravel()
 
 
 def find_exits(ground: Ground) -> list[Exit]:
@@ -40,7 +47,8 @@ def find_exits(ground: Ground) -> list[Exit]:
     # Where sessions never end at a hub, they end more often at every other page.
     ratios = np.sort((counts / np.maximum(expected, 1))[ground.eligible & (expected >= _PRIOR)])
     typical = max(1, ratios[(len(ratios) - 1) // 2]) if len(ratios) >= _LEAST_FOR_TYPICAL else 1
-    is_large = counts >= np.maximum(_FACTOR * expected, ground.least_count)
+    is_large = counts >= np.maximum(_FACTOR * expected, np.maximum(ground.least_count, _LEAST_SHARE * scene.reach))
+    is_large &= counts >= _OVER_TYPICAL * (_rates_a_click_earlier(ground)[strata] @ clicks)
     expected, variance, tests, found = typical * expected, typical * variance, len(scene.items), []
     for at in np.flatnonzero(ground.eligible & is_large).tolist():
         tested = Tested(int(counts[at]), int(clicks[:, at].sum()), float(expected[at]), float(variance[at]))

@@ -17,7 +17,7 @@ from clickmine.native.jit import Array
 _MORE, _SOMEWHAT_MORE, _LESS = 2, 1.5, 3
 _LEAST_SHARE = 0.05
 _AUTOMATIC = 0.95  # of an item's sessions: the next click is no choice
-_MOST_TESTED = 16
+_MOST_TESTED, _LEAST_ALIKE = 16, 4
 
 
 class Path(NamedTuple):
@@ -82,10 +82,19 @@ def _common(ground: Ground, sources: Array, targets: Array) -> list[Path]:
     return _tested(ground, sources[rows], targets[columns], _MORE)
 
 
-def _is_a_choice(path: Path) -> bool:
+def _is_after_many(ground: Ground, path: Path) -> bool:
+    """Whether its target follows a quarter of all items nearly as often, as a back button or a tracker's event does."""
+    scene, eligible = ground.scene, np.flatnonzero(ground.eligible)
+    moves = ground.tallies.tables.onward[scene.slots[eligible], scene.slots[scene.index[path.target]]]
+    alike = np.count_nonzero(_SOMEWHAT_MORE * moves * path.tested.trials > path.tested.count * scene.reach[eligible])
+    return bool(alike >= max(_LEAST_ALIKE, len(eligible) / 4))
+
+
+def _is_a_choice(ground: Ground, path: Path) -> bool:
     """Neither a redirect, nor the back button."""
     count, trials, *_ = path.tested
-    return count < _AUTOMATIC * trials and not (path.goes_back and path.came >= count)
+    is_the_way_back = path.goes_back and path.came >= count
+    return count < _AUTOMATIC * trials and not is_the_way_back and not _is_after_many(ground, path)
 
 
 def detours(ground: Ground) -> list[Path]:
@@ -93,13 +102,13 @@ def detours(ground: Ground) -> list[Path]:
     scene, steps = ground.scene, ground.route.steps[:-1] if ground.route else ()
     sources = [scene.index[step] for step in steps if step in scene.index]
     found = _common(ground, np.array(sources), np.flatnonzero(ground.eligible)) if sources else []
-    return list(filter(_is_a_choice, found))
+    return [path for path in found if _is_a_choice(ground, path)]
 
 
 def find_paths(ground: Ground) -> list[Path]:
     scene, eligible = ground.scene, np.flatnonzero(ground.eligible)
     common = _common(ground, eligible, eligible)
-    chosen = list(filter(_is_a_choice, common))
+    chosen = [path for path in common if _is_a_choice(ground, path)]
     if len(common) > len(eligible) / 4 or len(common) == _MOST_TESTED:
         return chosen  # the links decide where visitors go, so a rare move is just a missing link
     # A favourite next click makes all others rare.

@@ -14,7 +14,7 @@ from clickmine.model.pattern import present
 from clickmine.model.snapshot.sentences import rough_percent
 from clickmine.model.text import short_name
 
-_FACTOR = 1.18
+_FACTOR, _WHOLE_WAY_FACTOR = 1.18, 1.35
 _UNKNOWN = {"(not set)", "(data deleted)", "<other>", "(other)", "unknown"}  # values that name nobody
 _MINORITY = 1 / 3
 
@@ -85,6 +85,7 @@ def segment_drivers(scene: Scene, route: Route, in_episodes: Group, most: int) -
     # The whole way comes last, for a segment that is a little worse at each step.
     for some in (steps, [(None, route.goal)] * (len(steps) > 1)):
         gaps = [gap for source, target in some for gap in _gaps(scene, source, target, scene.everyone, least)]
+        gaps = [gap for gap in gaps if some is steps or gap.tested().differs(_WHOLE_WAY_FACTOR, 0)]
         for gap in sorted(gaps, key=_Gap.rank):
             rest = gap.without(in_episodes)
             for other in real:
