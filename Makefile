@@ -27,7 +27,7 @@ broker: .venv/installed-dev
 chaos: .venv/installed-dev
 	$(BIN)/python -m tests.broker.chaos $(ARGS)
 
-bench: PARTS ?= peers scaling findings hostile worker settings latency workers formats files state
+bench: PARTS ?= peers scaling findings hostile worker settings latency workers formats files state restores quiet
 papers: PARTS ?= tdmcs nsp-ds
 bench papers: .venv/installed-bench
 	@$(BIN)/python -m benchmarks $(PARTS) $(if $(DATA),--data "$(DATA)") $(ARGS)

@@ -105,8 +105,9 @@ def _warm_up_itemsets(*, uncapped: bool) -> None:
 
 
 def _warm_up_findings() -> None:
-    miner = Miner(window=64, step=64, itemsets=False, sequences=False, goals=["b"])
-    miner.extend([["a", "b"], ["c"]] * 32, segments=[{"side": "left"}, {"side": "right"}] * 32)
+    miner = Miner(window=256, step=128, itemsets=False, sequences=False, goals=["b"])
+    for buying in (["a", "b"], ["a"]):  # an outage, which is then remembered
+        miner.extend([buying, ["c"]] * 128, segments=[{"side": "left"}, {"side": "right"}] * 128)
     held, roles, nobody = miner.window.held, np.zeros(0, ROLE), np.zeros(0, np.int64)
     walks.strata_at(held, roles, nobody, 0, 0, nobody)
     walks.keep_followed(held, roles, 0, 0, 0, nobody)

@@ -93,7 +93,7 @@ def _tally_kind(distinct: DistinctSessions, tally: Tally, head: int, kind: int) 
     work = all_reads = 0
     while head != END:
         projection = projections[unsigned(head)]
-        soon = projections[unsigned(max(head - _AHEAD, 0))].rest  # a scan's list runs down the array
+        soon = projections[unsigned(max(wide(head) - _AHEAD, 0))].rest  # a scan's list runs down the array
         prefetch(distinct.firsts, soon)
         prefetch(distinct.clicks, soon)
         head, count, weight = projection.next, projection.count, projection.weight
