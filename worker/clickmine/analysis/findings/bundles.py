@@ -111,7 +111,7 @@ class Bundles:
         none, one = _none_and_one(self._shares[columns])
         share = self._sessions @ (1 - none - one) / (self._sessions @ (1 - none) + self._alone[columns].sum())
         return _Bundle(
-            some, several, some.bit_count() * float(share), f"with any of these {len(items)} had two or more"
+            some, several, some.bit_count() * float(share), f"with any of the {len(items)} named had two or more"
         )
 
     def leads(self, most: int, paths: list[set[str]], told: list[set[str]]) -> tuple[list[Lead], bool]:

@@ -39,10 +39,10 @@ def _joined(goal: str, first: _Landing, *others: _Landing) -> Lead:
         f"often than others: {first.reached:,} of {first.began:,} did. "
         f"Of all sessions with it, {words.beside_expected(lead.tested)}."
     )
-    for is_alike, outcome in ((True, "is no different"), (False, "does better")):
+    for is_alike, outcome in ((True, "do as well" if wins else "do as badly"), (False, "do better")):
         own = (one for one in others if ((one.lead.goals > 0) == wins) == is_alike)
         if names := [f"{short_name(one.item)} ({one.reached:,} of {one.began:,})" for one in own]:
-            text += f" Landing on {words.joined(names)} {outcome}."
+            text += f" Those that land on {words.joined(names)} {outcome}."
     return lead._replace(text=text, also=tuple(one.item for one in others))
 
 
