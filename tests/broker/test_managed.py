@@ -89,3 +89,17 @@ def test_a_new_topic_is_not_written_until_its_partitions_have_leaders(new_app):
     cluster.admin.errors = [KafkaError.TOPIC_AUTHORIZATION_FAILED]
     with pytest.raises(ClickmineError, match="grant the ACLs"):
         topics.ensure_input(cluster, app.topic("denied"))
+
+
+def test_an_app_starts_while_some_brokers_have_not_heard_of_its_new_topics(new_app):
+    cluster, known = Cluster(ClusterSettings.of(bootstrap=(app := new_app()).bootstrap)), set()
+    asked = cluster.partition_count
+
+    def by_a_broker_that_lags_after_the_first(topic):
+        count = 0 if topic in known else asked(topic)
+        known.update([topic] * bool(count))
+        return count
+
+    cluster.partition_count = by_a_broker_that_lags_after_the_first
+    layout = topics.prepare(cluster, AppSettings.of(app_id=app.id), WorkerSettings.of(input=[app.input], partitions=3))
+    assert layout.partitions == len(app.partitions(app.topic("patterns"))) == 3

@@ -66,8 +66,8 @@ def _allowed(refusal: Callable[[Config], KafkaError | None], wanted: Config) -> 
     return kept
 
 
-def create(cluster: Cluster, topic: str, partitions: int, copies: int | None, needed: Config, wanted: Config) -> None:
-    """Returns once it takes records. Of the `wanted` settings, it goes without those that the cluster refuses."""
+def create(cluster: Cluster, topic: str, partitions: int, copies: int | None, needed: Config, wanted: Config) -> int:
+    """Returns its partitions, once they take records. It goes without the `wanted` settings that are refused."""
     copies = copies or min(3, cluster.brokers)
     wanted = ({"min.insync.replicas": "2"} if copies > 2 else {}) | wanted
 
@@ -89,16 +89,16 @@ def create(cluster: Cluster, topic: str, partitions: int, copies: int | None, ne
                 raise ClickmineError(f"can't create the topic {topic}: {error.str()}; it needs {needs}")
             dropped = ", ".join(f"{name}={value}" for name, value in wanted.items() if name not in kept)
             log.warning(f"{topic} was created without {dropped}, which the cluster refused")
-    await_leaders(cluster, topic)
+    return await_leaders(cluster, topic)
 
 
-def await_leaders(cluster: Cluster, topic: str) -> None:
+def await_leaders(cluster: Cluster, topic: str) -> int:
     """A batch that a new partition refuses is lost without an error, if it takes the same producer's next one first."""
     deadline = time.monotonic() + 3 * TIMEOUT
     while time.monotonic() < deadline:
         try:
-            if cluster.ends((topic, partition) for partition in range(cluster.partition_count(topic))):
-                return
+            if ends := cluster.ends((topic, partition) for partition in range(cluster.partition_count(topic))):
+                return len(ends)
         except KafkaException as error:
             if is_denied(error.args[0]):
                 raise failure(f"describe the topic {topic}", error.args[0]) from None
@@ -124,15 +124,16 @@ def prepare(cluster: Cluster, app: AppSettings, worker: WorkerSettings, with_mat
     for role in (role for role in ROLES if with_matches or role != "matches"):
         topic = app.topic(role)
         with explained(f"describe the topic {topic}"):
-            if not cluster.partition_count(topic):
+            # Not asked again after creating it, since the next broker may not have heard of it yet.
+            if not (count := cluster.partition_count(topic)):
                 needed, preferred = dict(_REQUIRED[role]), dict(_PREFERRED[role])
                 if role == "shuffle":  # usually so by default, where it can't be set
                     preferred = {"retention.bytes": needed.pop("retention.bytes")} | preferred
                 if role == "dead-letters":
                     preferred["max.message.bytes"] = str(min(input_limit * 21 // 20, 100 << 20))
                 partitions = 1 if role == "dead-letters" else counts.get("shuffle", worker.partitions)
-                create(cluster, topic, partitions, worker.replication_factor, needed, preferred)
-            counts[role] = cluster.partition_count(topic)
+                count = create(cluster, topic, partitions, worker.replication_factor, needed, preferred)
+            counts[role] = count
             limits[role] = _check(topic, role, _configuration(cluster, topic))
     wanted = worker.partitions if "partitions" in worker.model_fields_set else counts["shuffle"]
     if not counts["shuffle"] == counts["state"] == wanted:
