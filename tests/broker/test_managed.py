@@ -93,13 +93,14 @@ def test_a_new_topic_is_not_written_until_its_partitions_have_leaders(new_app):
 
 def test_an_app_starts_while_some_brokers_have_not_heard_of_its_new_topics(new_app):
     cluster, known = Cluster(ClusterSettings.of(bootstrap=(app := new_app()).bootstrap)), set()
-    asked = cluster.partition_count
+    count_of, ends_of = cluster.partition_count, cluster.ends
 
-    def by_a_broker_that_lags_after_the_first(topic):
-        count = 0 if topic in known else asked(topic)
-        known.update([topic] * bool(count))
-        return count
+    def ends(sources):
+        found = ends_of(sources)
+        known.update(topic for topic, _ in found)
+        return found
 
-    cluster.partition_count = by_a_broker_that_lags_after_the_first
+    # Once a topic has leaders, a broker that lags answers.
+    cluster.ends, cluster.partition_count = ends, lambda topic: 0 if topic in known else count_of(topic)
     layout = topics.prepare(cluster, AppSettings.of(app_id=app.id), WorkerSettings.of(input=[app.input], partitions=3))
     assert layout.partitions == len(app.partitions(app.topic("patterns"))) == 3
