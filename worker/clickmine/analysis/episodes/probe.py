@@ -45,7 +45,7 @@ class Sides(NamedTuple):
 
     @staticmethod
     def of(hits: Group, base: Group, run: Group) -> Sides:
-        outside = base ^ (inside := base & run)
+        inside, outside = base & run, base & ~run
         return Sides((inside & hits).bit_count(), inside.bit_count(), (outside & hits).bit_count(), outside.bit_count())
 
     @property
