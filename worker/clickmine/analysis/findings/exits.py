@@ -52,7 +52,8 @@ def find_exits(ground: Ground) -> list[Exit]:
     expected, variance, tests, found = typical * expected, typical * variance, len(scene.items), []
     for at in np.flatnonzero(ground.eligible & is_large).tolist():
         tested = Tested(int(counts[at]), int(clicks[:, at].sum()), float(expected[at]), float(variance[at]))
-        if tested.differs(_OVER_TYPICAL, least_surprise(tests)) and not FAREWELL.fullmatch(short_name(scene.items[at])):
+        is_more = tested.ratio > 1 and tested.differs(_OVER_TYPICAL, least_surprise(tests))
+        if is_more and not FAREWELL.fullmatch(short_name(scene.items[at])):
             found.append(Exit(tested.surprise, scene.items[at], tested._replace(trials=int(scene.reach[at]))))
     return sorted(found, reverse=True)
 
