@@ -10,6 +10,7 @@ from confluent_kafka.admin import NewPartitions
 
 from clickmine.ingest.shop import shop_sessions
 from clickmine.pipeline.route import owner_of
+from clickmine.telemetry.metrics import STAGES
 from tests.broker.app import QUICK, eventually
 from tests.broker.expected import assert_steps
 
@@ -214,11 +215,11 @@ def test_a_base_that_spans_transactions_counts_only_when_whole(new_app, tmp_path
 def test_a_static_member_comes_back_without_a_rebalance(new_app):
     app = new_app(kafka=[*QUICK, "session.timeout.ms=30000"], **MINING)
     staying, leaving = app.start(instance_id="a"), app.start(instance_id="b")
-    eventually(lambda: all(one.metric("partitions", stage="mine") == 1 for one in (staying, leaving)))
+    # Each stage has a group of its own, and either may be the last to settle.
+    eventually(lambda: all(one.metric("partitions", stage=stage) for one in (staying, leaving) for stage in STAGES))
     eventually(lambda: staying.metric("partitions") + leaving.metric("partitions") == 5)
-    time.sleep(1)
-    rebalances = staying.metric("rebalances_total")
     leaving.stop()
+    rebalances = staying.metric("rebalances_total")
     assert app.start(instance_id="b").await_ready().metric("partitions", stage="mine") == 1
     assert staying.metric("rebalances_total") == rebalances
 
