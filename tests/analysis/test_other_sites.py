@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from clickmine.model.snapshot.sentences import rough_percent
 from tests.analysis.stories import rows, told, whole
 
 
@@ -104,3 +105,39 @@ def test_an_event_that_follows_any_page_makes_no_path_and_no_exit():
         return clicks
 
     assert told(whole([visit() for _ in range(60_000)], goals=[])) == [("exit", ["page-0"], {})]
+
+
+@pytest.mark.parametrize(("folder", "drivers"), [("/policies/", 1), ("https://shop.example/policies/", 1), ("/", 2)])
+def test_pages_of_one_folder_that_lose_goals_together_share_a_row(folder, drivers):
+    rng, sessions = browsing(3, 30_000)
+    for session in sessions:
+        read = [folder + page for page in ("returns", "shipping") if rng.random() < 0.4] * (rng.random() < 0.3)
+        session[1:1] = read
+        session += ["paid"] * (rng.random() < 0.2 * 0.4 ** len(read))
+    found = [row for row in rows(whole(sessions)) if row["kind"] == "driver"]
+    assert len(found) == drivers
+    assert all(folder + page in "".join(row["text"] for row in found) for page in ("returns", "shipping"))
+
+
+@pytest.mark.parametrize("in_order", [0.5, 0.9])
+def test_a_pair_says_which_of_the_two_comes_first_if_one_mostly_does(in_order):
+    rng, sessions = browsing(4)
+    for session in rng.sample(sessions, 1500):
+        first, second = ["map", "hotel"][:: 1 if rng.random() < in_order else -1]
+        session[1:2] = [first, session[1], second][rng.random() < 0.3 :]
+    (row,) = [row for row in rows(whole(sessions, goals=[])) if row["kind"] == "bundle"]
+    both = [one for one in sessions if {"map", "hotel"} <= {*one}]
+    share = sum(one.index("map") < one.index("hotel") for one in both) / len(both)
+    assert row["text"].endswith(f"In {rough_percent(share)} of those with both, map came first.") == (in_order > 0.5)
+
+
+def test_no_page_is_an_exit_for_ending_fewer_sessions_than_most_do():
+    rng, ends = random.Random(0), {f"page-{number}": 0.6 for number in range(12)} | {"mild": 0.35}
+
+    def visit():
+        clicks = []
+        while not clicks or rng.random() >= ends.get(clicks[-1], 0):
+            clicks.append(rng.choice(list(ends)) if rng.random() < 0.25 else f"hub-{rng.randrange(4)}")
+        return clicks
+
+    assert not [one for one in told(whole([visit() for _ in range(40_000)], goals=[])) if one[0] == "exit"]

@@ -15,6 +15,7 @@ from clickmine.analysis.findings.ground import Ground, ground_of
 from clickmine.analysis.findings.lead import Lead
 from clickmine.analysis.findings.paths import detours, find_paths, lead_of_path
 from clickmine.analysis.findings.segment_drivers import segment_drivers
+from clickmine.analysis.findings.siblings import with_siblings_joined
 from clickmine.analysis.funnel_steps import Route, route_to
 from clickmine.analysis.scene import Scene
 from clickmine.mining.counts import Counts
@@ -85,7 +86,7 @@ class Study:
         grounds = [ground_of(scene, route, background, unsteady) for route in routes]
         drivers = sorted((lead for one in grounds for lead in self._drivers(one)), key=lambda lead: -lead.weight)
         exits = find_exits(grounds[0]) if scene.is_ordered else []
-        leads += [with_exits(lead, exits) for lead in drivers[:_MOST_DRIVERS]]
+        leads += with_siblings_joined([with_exits(lead, exits) for lead in drivers])[:_MOST_DRIVERS]
         company, are_parts = self._company(grounds[0], [lead.items for lead in leads])
         told = {item for lead in drivers if lead.goals < 0 for item in (*lead.items, *lead.also)}
         untold = [one for one in exits if one.item not in told][: 1 if are_parts else _MOST_EXITS]

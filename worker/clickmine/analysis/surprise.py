@@ -8,16 +8,20 @@ from functools import lru_cache
 from statistics import NormalDist
 from typing import NamedTuple
 
+from clickmine.native.jit import device
+
 FALSE_ALARMS = 0.001  # of each family of tests; all of them together stay under 1 window in 100
 STILL_THERE = 3  # the surprise that must remain of a finding when another is allowed for
 _LEAST_EXPECTED = 0.5
 
 
+@device
 def _deviance(count: float, trials: float, rate: float) -> float:
     hits = count * math.log(count / (trials * rate)) if count else 0.0
     return 2 * (hits + ((trials - count) * math.log((1 - count / trials) / (1 - rate)) if count < trials else 0.0))
 
 
+@device
 def contrast(count: float, trials: int, other_count: int, other_trials: int) -> float:
     """The surprise of one rate beside another."""
     if trials == 0 or other_trials == 0 or count * other_trials == other_count * trials:

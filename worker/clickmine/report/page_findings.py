@@ -40,7 +40,8 @@ def _figure(row: Finding, sessions: int) -> str:
     if row.kind == "path":
         return f"with {first} that went straight to {last}"
     if row.kind == "bundle":
-        return "with any of these that had two or more"
+        is_pair = len(row.items) == 2
+        return "with the rarer of these that had both" if is_pair else "with any of these that had two or more"
     if row.kind == "driver" and not row.segment:
         return f"with {' and '.join(row.items)} that went on to {row.goal}"
     is_step = len(row.items) == 2 and not row.absent and sum(point.base_count for point in row.series) < sessions

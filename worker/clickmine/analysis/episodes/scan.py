@@ -3,11 +3,11 @@
 Runs of whole blocks are tried at a ladder of lengths; then the ends of the best are moved, down to single sessions.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
+from clickmine.analysis.surprise import contrast
 from clickmine.native.bits import popcount
 from clickmine.native.jit import Array, device, record, short_kernel, unsigned
 
@@ -17,15 +17,12 @@ _GAIN_OF_REFINING = 1  # in surprise, at most, for all but a few runs
 _REACHES_AN_EDGE = 7  # an end moves to the window's own unless that costs so much of the squared surprise
 _KEPT_BY_A_LONG_RUN = 0.85  # and this share of it: over most of a window, no rate is quite steady
 
-_X_LOG_X = np.arange(1 << 15) * np.log(np.arange(1 << 15).clip(1))
-
 
 class _Rate(NamedTuple):
     base: Array  # words
     hits: Array
     trials_before: Array  # by word
     hits_before: Array
-    x_log_x: Array
 
 
 @device
@@ -44,21 +41,9 @@ def _sides(rate: _Rate, first: int, end: int) -> tuple[int, int, int, int]:
 
 
 @device
-def _x_log_x(rate: _Rate, count: int) -> float:
-    return float(rate.x_log_x[unsigned(count)]) if count < len(rate.x_log_x) else count * math.log(count)
-
-
-@device
-def _likelihood(rate: _Rate, count: int, trials: int) -> float:
-    return _x_log_x(rate, count) + _x_log_x(rate, trials - count) - _x_log_x(rate, trials)
-
-
-@device
 def _surprise(rate: _Rate, first: int, end: int) -> float:
-    """The size of `surprise.contrast`, whose logarithms would be most of a scan."""
     count, trials, other_count, other_trials = _sides(rate, first, end)
-    apart = _likelihood(rate, count, trials) + _likelihood(rate, other_count, other_trials)
-    return math.sqrt(2 * max(0.0, apart - _likelihood(rate, count + other_count, trials + other_trials)))
+    return abs(contrast(count, trials, other_count, other_trials))
 
 
 @device
@@ -102,7 +87,7 @@ def _refined(rate: _Rate, size: int, first: int, end: int, best: float) -> tuple
 @short_kernel
 def _scan(bases: Array, within: Array, hits: Array, size: int, least: float, room: _Rate, out: Array) -> None:
     for at in range(len(out)):
-        rate = _Rate(room.base, hits[min(at, len(hits) - 1)], room.trials_before, room.hits_before, room.x_log_x)
+        rate = _Rate(room.base, hits[min(at, len(hits) - 1)], room.trials_before, room.hits_before)
         base = bases[min(at, len(bases) - 1)]
         for word in range(len(base)):
             rate.base[word] = base[word] & within[word]
@@ -121,7 +106,7 @@ def scan(bases: Array, within: Array, hits: Array, size: int, least: float) -> A
     """A RUN for each row of `bases` or of `hits`; the other has one row for all. It is empty far below `least`."""
     runs = np.zeros(len(bases) * len(hits), RUN)
     base, trials_before, hits_before = np.zeros((3, len(within) + 1), np.int64)
-    _scan(bases, within, hits, size, least, _Rate(base[:-1], within, trials_before, hits_before, _X_LOG_X), runs)
+    _scan(bases, within, hits, size, least, _Rate(base[:-1], within, trials_before, hits_before), runs)
     return runs
 
 

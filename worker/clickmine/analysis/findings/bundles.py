@@ -24,6 +24,7 @@ from clickmine.native.jit import Array, record, short_kernel
 _FACTOR, _GROUP_FACTOR = 1.3, 1.1
 _LEAST_SHARE = 0.1
 _ONE_THING = 0.9  # of each item's sessions: one action is recorded twice
+_MOSTLY_FIRST = 2 / 3
 _MOST_LINKS, _MOST_ITEMS = 600, 8
 _TIGHT, _LEAST_PARTS = 2 / 3, 4  # the share of a group's sessions with two or more; and its items
 _PARTS = " Several other groups are as tight, as the files that one page loads would be; if so, leave them out."
@@ -116,17 +117,23 @@ class Bundles:
 
     def leads(self, most: int, paths: list[set[str]], told: list[set[str]]) -> tuple[list[Lead], bool]:
         """And whether the items are mere parts of pages; then one row stands for all. Adds the groups to `told`."""
-        found = self._new_leads(paths, told)
-        leads = list(islice(found, most))
-        if not all(map(_is_tight, leads)) or not any(map(_is_tight, islice(found, most))):
-            return leads, False
-        return [leads[0]._replace(text=leads[0].text + _PARTS)], True
+        groups, leads = (group for group in self._groups() if set(group) not in paths + told), list[Lead]()
+        while len(leads) < most and (group := next(groups, None)):
+            told.append(set(group))
+            leads += filter(None, [self._lead(group)])
+        further = islice(filter(None, map(self._lead, groups)), most)
+        if all(map(_is_tight, leads)) and any(map(_is_tight, further)):
+            return [leads[0]._replace(text=leads[0].text + _PARTS)], True
+        return leads, False
 
-    def _new_leads(self, paths: list[set[str]], told: list[set[str]]) -> Iterator[Lead]:
-        for group in self._groups():
-            if set(group) not in paths + told:
-                told.append(set(group))
-                yield from filter(None, [self._lead(group)])
+    def _order_of(self, items: list[str]) -> str:
+        """Which of a pair leads to the other, if one mostly does."""
+        scene, together = self._ground.scene, self._ground.tallies.tables.together
+        one, other = (scene.slots[scene.index[item]] for item in items)
+        (fewer, _), (more, first) = sorted(zip([together[one, other], together[other, one]], items, strict=True))
+        share = more / (more + fewer)
+        is_telling = scene.is_ordered and share >= _MOSTLY_FIRST
+        return f" In {rough_percent(share)} of those with both, {short_name(first)} came first." * bool(is_telling)
 
     def _lead(self, group: list[str]) -> Lead | None:
         items = sorted(group[:_MOST_ITEMS])
@@ -141,7 +148,7 @@ class Bundles:
             f"{words.listed(items)}{more} go together: {tested.count:,} of {tested.trials:,} sessions {outcome} "
             f"({rough_percent(tested.count / tested.trials)}). Sessions of like length would give "
             f"{words.about(expected)} ({rough_percent(expected / tested.trials)})."
-        )
+        ) + (self._order_of(items) if len(items) == 2 else "")
         return Lead("bundle", present(*items), tested, p_value(surprise, self._tests), surprise, text, base, hits)
 
 

@@ -16,6 +16,7 @@ from clickmine.native.jit import Array
 
 _MORE, _SOMEWHAT_MORE, _LESS = 2, 1.5, 3
 _LEAST_SHARE = 0.05
+_FEW, _FAR_MORE = 0.1, 5  # a share of sessions, under which a path needs this factor
 _AUTOMATIC = 0.95  # of an item's sessions: the next click is no choice
 _MOST_TESTED, _LEAST_ALIKE = 16, 4
 
@@ -79,7 +80,8 @@ def _common(ground: Ground, sources: Array, targets: Array) -> list[Path]:
     scene, onward = ground.scene, ground.tallies.tables.onward
     moves = onward.take(scene.slots[sources], axis=0).take(scene.slots[targets], axis=1)
     rows, columns = np.nonzero(moves >= np.maximum(ground.least_count, _LEAST_SHARE * scene.reach[sources])[:, None])
-    return _tested(ground, sources[rows], targets[columns], _MORE)
+    found = _tested(ground, sources[rows], targets[columns], _MORE)
+    return [path for path in found if path.tested.count >= _FEW * path.tested.trials or path.tested.ratio >= _FAR_MORE]
 
 
 def _is_after_many(ground: Ground, path: Path) -> bool:

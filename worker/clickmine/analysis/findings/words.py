@@ -50,8 +50,8 @@ def when(period: Period) -> str:
     """The start of a sentence."""
     if period.since_ts is None or period.until_ts is None:
         if period.ongoing:
-            return f"Since session {period.since_session:,}"
-        return f"From session {period.since_session:,} to {period.until_session:,}"
+            return f"Since session {period.since_session:,} in the order given"
+        return f"From session {period.since_session:,} to {period.until_session:,} in the order given"
     since, until = moment_of(period.since_ts), moment_of(period.until_ts)
     clock = "%H:%M:%S" if period.until_ts - period.since_ts < _BRIEF_MS else "%H:%M"
     if period.ongoing:

@@ -102,7 +102,8 @@ class Loop:
 
     def _cycle(self) -> None:
         if self._unstarted and self._start():
-            self._commit(outbox := Outbox(), self.stage.seal(outbox))  # starting offsets, before anything is written
+            nothing = Outbox()
+            self._commit(nothing, self.stage.seal(nothing))  # starting offsets, before anything is written
         outbox = Outbox()
         with TURNS.working():
             self.stage.work(time.monotonic() + CYCLE_SECONDS, outbox)

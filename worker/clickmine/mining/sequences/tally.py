@@ -35,7 +35,8 @@ _PROGRESS = record(
 NOT_PASSED_ON = 0
 END = 1  # of a list, and so the empty list
 FIRST_PROJECTION = 2
-_AHEAD = 8  # projections; without prefetching, here and in `scan`, a first search of 100,000 sessions takes 1.35 times
+# Without prefetching, here and in `scan`, a first search of 100,000 sessions takes 1.35 times as long.
+_AHEAD = 8  # projections
 # Under nsp-DS, the extension for the sessions with any click after the path. No other extension has this kind.
 ANY_CLICK = edge_of(0, REST)
 
