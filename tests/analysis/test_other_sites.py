@@ -73,7 +73,7 @@ def test_a_hub_neither_hides_stories_nor_makes_any():
         ("driver", ["spoke-3", "spoke-4"]),
         ("path", ["spoke-1", "hub"]),
     ]
-    assert ["end there" in row["text"] for row in rows(snapshot)].count(True) == 1
+    assert ["the last click of" in row["text"] for row in rows(snapshot)].count(True) == 1
 
 
 def test_a_page_that_raises_the_goal_is_a_driver_and_a_click_that_comes_with_a_step_is_none():
@@ -141,3 +141,38 @@ def test_no_page_is_an_exit_for_ending_fewer_sessions_than_most_do():
         return clicks
 
     assert not [one for one in told(whole([visit() for _ in range(40_000)], goals=[])) if one[0] == "exit"]
+
+
+def checkout_site(visit):
+    rng, sessions = browsing(5, 30_000)
+    return [[*session, "cart", *visit(rng)] if rng.random() < 0.2 else session for session in sessions]
+
+
+def test_the_side_pages_of_one_step_are_no_bundle():
+    def visit(rng):
+        return rng.choices(["tip", "address", "voucher"], k=rng.choice([0, 0, 1, 2, 3])) + ["paid"] * (
+            rng.random() < 0.5
+        )
+
+    assert told(whole(checkout_site(visit))) == []
+
+
+@pytest.mark.parametrize("factor", [1, 0.5])
+def test_a_steps_only_side_page_is_compared_with_the_step(factor):
+    def visit(rng):
+        read = rng.random() < 0.4
+        end = ["paid"] if rng.random() < 0.5 * factor**read else ["page-0"] * (rng.random() < 0.2)
+        return ["fees"] * read + end
+
+    assert (("driver", ["fees"], {}) in told(whole(checkout_site(visit)))) == (factor < 1)
+
+
+def test_menus_give_way_to_a_bundle_that_is_news():
+    rng, sessions = browsing(6, 20_000)
+    for session in sessions:
+        menu = rng.randrange(8)
+        below = [f"menu-{menu}-{page}" for page in rng.sample(range(4), rng.randrange(4))]
+        session += [f"menu-{menu}", *below] * (menu < 4)
+        session[1:1] = rng.sample(["tent", "stove", "map"], 2 if rng.random() < 0.03 else rng.random() < 0.1)
+    bundles = [items for kind, items, _ in told(whole(sessions, goals=[])) if kind == "bundle"]
+    assert bundles[0] == ["map", "stove", "tent"] and len(bundles) <= 2

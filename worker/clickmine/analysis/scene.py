@@ -1,6 +1,7 @@
 """A window as groups of sessions, by the names that users know."""
 
 from functools import cached_property
+from itertools import pairwise, starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from clickmine.mining.behaviour.behaviour import commonest
 from clickmine.mining.behaviour.groups import (
     Group,
+    bitmaps_of,
     flagged,
     group_at,
     group_between,
@@ -23,6 +25,7 @@ from clickmine.native.bits import set_bit
 from clickmine.native.jit import Array, short_kernel
 
 UNSEEN = -1
+_STRETCHES = 16
 _ITEMS_FOR_ORDER, _MOVES_FOR_ORDER = 64, 30
 _MOST_TESTED_VALUES, _LEAST_IN_SEGMENT = 24, 30
 
@@ -86,6 +89,15 @@ class Scene:
     def by_length(self, group: Group) -> Array:
         """How many of a group's sessions are in each class of length."""
         return overlaps(self.marks.lengths, group)
+
+    def by_time(self, group: Group) -> Array:
+        """And in each of some stretches of equally many sessions, the oldest first."""
+        return overlaps(self._stretches, group)
+
+    @cached_property
+    def _stretches(self) -> Array:
+        edges = [self.size * at // _STRETCHES for at in range(_STRETCHES + 1)]
+        return bitmaps_of(list(starmap(group_between, pairwise(edges))), self.size).copy()
 
     def without(self, items: set[str]) -> Array:
         """A flag for each common item."""

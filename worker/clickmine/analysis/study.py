@@ -5,6 +5,7 @@ from operator import or_
 
 from clickmine.analysis.episodes import history
 from clickmine.analysis.episodes.judging import MOST_EPISODES, MOST_PLAIN, Episodes
+from clickmine.analysis.episodes.mix import Shifts
 from clickmine.analysis.episodes.probe import Episode
 from clickmine.analysis.findings.background import background_of
 from clickmine.analysis.findings.bundles import Bundles
@@ -44,6 +45,10 @@ class Study:
         return [route_to(self.scene, goal) for goal in self._settings.all_goals[:MOST_GOALS]]
 
     @cached_property
+    def _shifts(self) -> Shifts:
+        return Shifts(self.scene)
+
+    @cached_property
     def _remembered(self) -> list[Episode]:
         return history.remembered(self.scene, self._counts.history)
 
@@ -51,7 +56,7 @@ class Study:
     def _episodes(self) -> Episodes | None:
         if not self._settings.changes or not self.scene.size:
             return None
-        return Episodes(self.scene, self.routes, self._remembered)
+        return Episodes(self.scene, self._shifts, self.routes, self._remembered)
 
     @property
     def episodes(self) -> list[tuple[Episode, Lead]]:
@@ -61,7 +66,7 @@ class Study:
     @cached_property
     def _kept(self) -> list[tuple[Episode, Lead]]:
         found = self._episodes.listed if self._settings.changes and self._episodes else []
-        leads = ((episode, lead_of_episode(self.scene, episode)) for episode in found)
+        leads = ((episode, lead_of_episode(self.scene, self._shifts, episode)) for episode in found)
         ranked = sorted(leads, key=lambda pair: (pair[0].end < self.scene.span.end, -pair[1].weight))
         surplus = [episode for episode, _ in ranked if episode.is_plain and episode.probe.item][MOST_PLAIN:]
         return [pair for pair in ranked if pair[0] not in surplus][:MOST_EPISODES]
@@ -70,7 +75,7 @@ class Study:
     def echoes(self) -> list[tuple[Episode, Lead]]:
         """Episodes of watched patterns that another explains."""
         found = self._episodes.echoes if self._settings.changes and self._episodes else []
-        return [(episode, lead_of_episode(self.scene, episode)) for episode in found]
+        return [(episode, lead_of_episode(self.scene, self._shifts, episode)) for episode in found]
 
     def history(self) -> bytes:
         episodes = [episode for episode, _ in self._kept]

@@ -8,7 +8,9 @@ from functools import lru_cache
 from statistics import NormalDist
 from typing import NamedTuple
 
-from clickmine.native.jit import device
+import numpy as np
+
+from clickmine.native.jit import Array, device
 
 FALSE_ALARMS = 0.001  # of each family of tests; all of them together stay under 1 window in 100
 STILL_THERE = 3  # the surprise that must remain of a finding when another is allowed for
@@ -29,6 +31,21 @@ def contrast(count: float, trials: int, other_count: int, other_trials: int) -> 
     rate = (count + other_count) / (trials + other_trials)
     size = math.sqrt(max(0.0, _deviance(count, trials, rate) + _deviance(other_count, other_trials, rate)))
     return size if count > trials * rate else -size
+
+
+def excess_within_strata(counts: Array) -> tuple[float, float]:
+    """Of one group beside another, with its variance (Mantel and Haenszel). The rows are as `contrast` takes them."""
+    count, trials, others_count, others = counts.astype(float)
+    both = np.maximum(trials + others, 1)
+    rate = (count + others_count) / both
+    return float((count - trials * rate).sum()), float((trials * others / both * rate * (1 - rate)).sum())
+
+
+def slope(counts: Array, trials: Array) -> float:
+    """The surprise of a straight line through the rates of successive stretches (Cochran and Armitage)."""
+    rate, places = counts.sum() / trials.sum(), np.arange(len(trials))
+    places = places - trials @ places / trials.sum()
+    return float(counts @ places / math.sqrt(rate * (1 - rate) * (trials @ places**2)))
 
 
 class Tested(NamedTuple):

@@ -200,10 +200,5 @@ def _whole_number(text: str | None, most: int) -> int:
     return min(int(digits[:20]), most) if digits.isascii() and digits.isdigit() else -1
 
 
-def plain_id(marked: str) -> str:
-    """As the source had it, with a colon between its parts."""
-    return marked.replace(_FALLBACK_MARK, "").replace(_PART_MARK, ":")
-
-
 def _marks(mark: str, chosen: Array) -> Ids:
     return Ids(mark.encode() * int(np.count_nonzero(chosen)), chosen * len(mark))

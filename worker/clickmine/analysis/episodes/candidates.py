@@ -4,12 +4,14 @@ from collections.abc import Callable
 from itertools import pairwise
 from typing import NamedTuple
 
-from clickmine.analysis.episodes.probe import COME_OR_GONE, Probe, are_apart
+from clickmine.analysis.episodes.fairness import by_mix
+from clickmine.analysis.episodes.mix import Shifts
+from clickmine.analysis.episodes.probe import COME_OR_GONE, Probe, Sides, are_apart
 from clickmine.analysis.episodes.scan import runs_tried, scan
 from clickmine.analysis.funnel_steps import Route
 from clickmine.analysis.scene import Scene
-from clickmine.analysis.surprise import least_surprise
-from clickmine.mining.behaviour.groups import Group, words_of
+from clickmine.analysis.surprise import contrast, least_surprise, slope
+from clickmine.mining.behaviour.groups import Group, group_between, words_of
 from clickmine.model.pattern import present
 from clickmine.native.jit import Array
 
@@ -50,14 +52,20 @@ class Candidate(NamedTuple):
     end: int
     came_or_went: bool
     left_out: Group = 0  # the probe's earlier runs
+    shifted: Group = 0  # the sessions of segments whose changing share it must allow for
+    is_gradual: bool = False  # then its run is the window's last quarter, beside the first
 
     def rank(self) -> tuple[int, float]:
         return self.family.order, -self.surprise
 
 
+def middle_half(size: int) -> Group:
+    return group_between(size // 4, size - size // 4)
+
+
 class Scanner:
-    def __init__(self, scene: Scene) -> None:
-        self._scene, self._everyone = scene, words_of(scene.everyone, scene.size)
+    def __init__(self, scene: Scene, shifts: Shifts) -> None:
+        self._scene, self._shifts, self._everyone = scene, shifts, words_of(scene.everyone, scene.size)
 
     def _scan(self, bases: Array, within: Array, hits: Array, probe_of: ProbeOf, family: Family) -> list[Candidate]:
         """The strongest first."""
@@ -74,16 +82,44 @@ class Scanner:
         scene = self._scene
         return words_of(probe.base(scene) & ~left_out, scene.size), words_of(probe.hits(scene), scene.size)[None]
 
-    def of_one(self, probe: Probe, family: Family, left_out: Group = 0) -> list[Candidate]:
-        found = self._scan(self._everyone[None], *self._words(probe, left_out), lambda _: probe, family)
-        return [one._replace(left_out=left_out) for one in found]
+    def _allowing_for(self, shifted: Group, found: Candidate) -> Candidate:
+        if not shifted or found.is_gradual:
+            return found._replace(shifted=shifted)
+        hits, base = found.probe.hits(self._scene), found.probe.base(self._scene) & ~found.left_out
+        sides = by_mix(hits, base, group_between(found.first, found.end), shifted)
+        return found._replace(shifted=shifted, surprise=abs(contrast(*sides)))
+
+    def _gradual(self, probe: Probe, family: Family, left_out: Group) -> list[Candidate]:
+        """If a straight line fits the rate better than any run does."""
+        scene, size = self._scene, self._scene.size
+        hits, base, first = probe.hits(scene), probe.base(scene) & ~left_out, size - size // 4
+        ends = Sides.of(hits, base & ~middle_half(size), group_between(first, size))
+        least = least_surprise(family.probes * runs_tried(size, ongoing=True))
+        if not ends.is_beyond(family.factor) or abs(contrast(*ends)) < least:
+            return []
+        line = abs(slope(scene.by_time(base & hits), scene.by_time(base)))
+        (run,) = scan(self._everyone[None], *self._words(probe, left_out), size, least)["surprise"]
+        return [Candidate(line, probe, family, first, size, came_or_went=False, is_gradual=True)] * bool(line > run)
+
+    def without(self, shifted: Group, probe: Probe, family: Family, left_out: Group) -> list[Candidate]:
+        found = self._gradual(probe, family, left_out | shifted) if family.order < WATCHED else []
+        found = found or self._scan(
+            self._everyone[None], *self._words(probe, left_out | shifted), lambda _: probe, family
+        )
+        return [self._allowing_for(shifted, one._replace(left_out=left_out)) for one in found]
+
+    def of_one(self, probe: Probe, family: Family, left_out: Group) -> list[Candidate]:
+        """A shift in the traffic could hide a step's own episode, or join it. So those are sought first."""
+        shifted = self._shifts.bending(probe) if family.order < WATCHED and not probe.segment else 0
+        own = self.without(shifted, probe, family, left_out) if shifted else []
+        return own or self.without(0, probe, family, left_out)
 
     def by_segment(self, probe: Probe, family: Family) -> list[Candidate]:
         listed, bitmaps, _ = self._scene.segments
         if not listed:
             return []
         found = self._scan(bitmaps, *self._words(probe), lambda at: probe._replace(segment=listed[at]), family)
-        return found[:_MOST_SEGMENTS]
+        return [self._allowing_for(self._shifts.bending(probe), one) for one in found[:_MOST_SEGMENTS]]
 
     def _of_each(self, bitmaps: Array, probe_of: ProbeOf, order: int) -> list[Candidate]:
         return self._scan(self._everyone[None], self._everyone, bitmaps, probe_of, Family(order, len(bitmaps)))

@@ -69,8 +69,18 @@ def is_the_start(scene: Scene, change: int) -> bool:
     return early < _SHORTER * late
 
 
-def is_for_others_too(scene: Scene, probe: Probe, run: Group, sides: Sides) -> bool:
-    others = Sides.of(probe.hits(scene), probe._replace(segment=None).base(scene) & ~probe.base(scene), run)
+def by_mix(hits: Group, base: Group, run: Group, shifted: Group) -> Sides:
+    """With the rate outside as it would be, had the shifted segments the share there that they have in the run."""
+    sides = Sides.of(hits, base, run)
+    if not shifted or not sides.trials:
+        return sides
+    parts = (Sides.of(hits, base & part, run) for part in (shifted, ~shifted))
+    expected = sum(one.trials * one.usual if one.other_trials >= _LEAST_OUTSIDE else one.count for one in parts)
+    return sides._replace(other_count=round(expected / sides.trials * sides.other_trials))
+
+
+def is_for_others_too(scene: Scene, probe: Probe, run: Group, sides: Sides, shifted: Group) -> bool:
+    others = by_mix(probe.hits(scene), probe._replace(segment=None).base(scene) & ~probe.base(scene), run, shifted)
     own, theirs = ((one.rate - one.usual) / max(one.rate, one.usual, 1e-9) for one in (sides, others))
     return others.trials < _LEAST_OUTSIDE or (theirs / own > 0.5 and abs(contrast(*others)) >= 2)
 
@@ -91,16 +101,15 @@ def is_echo(scene: Scene, known: Episode, episode: Episode) -> bool:
     return episode.probe.item is None and not named.isdisjoint(own) and is_all_within(scene, known, episode)
 
 
-def explains(scene: Scene, known: Episode, episode: Episode) -> bool:
-    """Of two episodes of different targets."""
+def is_explained_by(scene: Scene, sessions: Group, episode: Episode) -> bool:
+    """A broken step lowers all that follows it, but not among the sessions that passed it, nor among the rest."""
     hits, base, run = episode.probe.hits(scene), episode.probe.base(scene), episode.run(scene)
     whole = Sides.of(hits, base, run)
-    # A broken step lowers all that follows it, but not among the sessions that passed it, nor among the rest.
-    having, lacking = (Sides.of(hits, base & part, run) for part in (known.probe.hits(scene), ~known.probe.hits(scene)))
+    having, lacking = (Sides.of(hits, base & part, run) for part in (sessions, ~sessions))
     excess = 0.0
     for side, other in ((having, lacking), (lacking, having)):
         if side.other_trials >= _LEAST_OUTSIDE:
             excess += side.excess
-        elif side.rate <= 2 * other.rate:  # otherwise it came with the known one
+        elif side.rate <= 2 * other.rate:  # otherwise it came with those sessions
             excess += side.count - side.trials * whole.usual
     return _is_mostly_gone(excess, whole)

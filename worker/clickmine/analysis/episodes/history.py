@@ -44,7 +44,7 @@ def history_of(scene: Scene, episodes: list[Episode], known: list[Episode]) -> b
     stored = [
         _Stored(list(one.probe.target), one.probe.source, one.probe.segment, *(getattr(one, name) for name in _FIGURES))
         for one in episodes
-        if one in known or not _is_old(scene, one) or (not one.is_plain and one.rate < one.usual)
+        if one in known or not (_is_old(scene, one) or one.mix) or (not one.is_plain and one.rate < one.usual)
     ]
     return msgspec.msgpack.encode(stored) if stored else b""
 

@@ -6,7 +6,8 @@ from functools import reduce
 from operator import or_
 
 from clickmine.analysis.episodes import fairness
-from clickmine.analysis.episodes.candidates import ITEM, WATCHED, Candidate, Scanner
+from clickmine.analysis.episodes.candidates import ITEM, WATCHED, Candidate, Scanner, middle_half
+from clickmine.analysis.episodes.mix import Shifts
 from clickmine.analysis.episodes.probe import COME_OR_GONE, Episode, Probe, Sides
 from clickmine.analysis.episodes.scan import runs_tried
 from clickmine.analysis.funnel_steps import Route
@@ -22,8 +23,8 @@ _LEAST_CONVERTING, _USUALLY_BEFORE_GOAL, _COULD_BE_A_STEP = 5, 0.7, 0.05
 
 
 class Episodes:
-    def __init__(self, scene: Scene, routes: list[Route], remembered: list[Episode]) -> None:
-        self._scene, self._scanner = scene, Scanner(scene)
+    def __init__(self, scene: Scene, shifts: Shifts, routes: list[Route], remembered: list[Episode]) -> None:
+        self._scene, self._shifts, self._scanner = scene, shifts, Scanner(scene, shifts)
         self._goals = {item: route.goal for route in routes[::-1] for item in route.steps}
         self._goals |= {route.goal: route.goal for route in routes}
         self.listed = list(remembered)
@@ -55,17 +56,29 @@ class Episodes:
         """Returns the probe's next run, if it has one."""
         scene, probe, family = self._scene, candidate.probe, candidate.family
         if not (episode := self._episode(candidate)):
-            return []
-        others = (one for one in self.listed if one.probe.target != probe.target)
-        known = any(fairness.explains(scene, one, episode) or fairness.is_echo(scene, one, episode) for one in others)
+            is_all_left = candidate.shifted and not probe.segment
+            return self._scanner.without(0, probe, family, candidate.left_out) if is_all_left else []
+        others = [one for one in self.listed if one.probe.target != probe.target]
+        if family.order < WATCHED and (probe.source or probe.item not in self._goals.values()):
+            # A later step says much about this one at any time, and yet is no cause of it.
+            others = [one for one in others if fairness.is_all_within(scene, one, episode)]
+        known = any(self._explains(one, episode) for one in others)
         if known and family.order == WATCHED:
             self.echoes.append(episode)
         if not known and not (family.order == ITEM and self._is_part_of_a_shift(episode)):
             self.listed.append(self._with_goals(self._for_whom(episode, candidate)))
             self._plain += family.order == ITEM and self.listed[-1].is_plain
-        if known or not self._has_room_for(candidate):
+        if known or candidate.is_gradual or not self._has_room_for(candidate):
             return []
         return self._scanner.of_one(probe, family, candidate.left_out | episode.run(scene))
+
+    def _explains(self, known: Episode, episode: Episode) -> bool:
+        scene = self._scene
+        if known.mix and episode.mix and known.mix.segment == episode.mix.segment:
+            return True
+        return fairness.is_explained_by(scene, known.probe.hits(scene), episode) or fairness.is_echo(
+            scene, known, episode
+        )
 
     def _is_part_of_a_shift(self, episode: Episode) -> bool:
         """When the mix of traffic changes, many items move at once. The first stands for all."""
@@ -101,30 +114,41 @@ class Episodes:
         has_come_or_gone = newer.is_beyond(COME_OR_GONE) and (newer.rate < newer.usual or change >= _LEAST_PAST * size)
         return (0, change) if 3 * change < size and not has_come_or_gone else (change, size)
 
-    def _episode(self, candidate: Candidate) -> Episode | None:
-        scene, probe, family = self._scene, candidate.probe, candidate.family
-        hits, base = probe.hits(scene), probe.base(scene) & ~(candidate.left_out | self._told(probe))
-        first, end = self._side(candidate, hits, base)
-        run, tests = group_between(first, end), family.probes * runs_tried(scene.size, end == scene.size)
-        sides, least = Sides.of(hits, base, run), least_surprise(tests)
-        if (run & candidate.left_out).bit_count() > candidate.left_out.bit_count() // 2:
-            return None  # two levels of one change
+    def _surprise(self, candidate: Candidate, base: Group, first: int, end: int, least: float) -> float:
+        """Of a run, by the strictest of the fair comparisons. Once it is under `least`, the rest are spared."""
+        scene, probe, family, run = self._scene, candidate.probe, candidate.family, group_between(first, end)
+        sides = fairness.by_mix(hits := probe.hits(scene), base, run, candidate.shifted)
         matters = family.matters((end - first) / scene.size, end == scene.size, sides.rate, sides.usual)
         # The likelihood ratio overstates a few sessions that all had it.
         if not matters or (surprise := abs(contrast(sides.count - (sides.excess > 1) / 2, *sides[1:]))) < least:
-            return None
+            return 0
         if fairness.is_the_start(scene, first or end):
-            return None
-        if (surprise := surprise / fairness.restlessness(scene, hits, base & ~run, run, family.order == ITEM)) < least:
-            return None
+            return 0
+        outside = base & ~run & ~candidate.shifted or base & ~run
+        if (surprise := surprise / fairness.restlessness(scene, hits, outside, run, family.order == ITEM)) < least:
+            return 0
+        if probe.segment and fairness.is_for_others_too(scene, probe, run, sides, candidate.shifted):
+            return 0
         fair = fairness.by_length(scene, probe.item, base, run, sides) if probe.item and not probe.source else sides
-        surprise = min(surprise, contrast(*fair) * (1 if sides.excess > 0 else -1))
-        if surprise < least or not fair.is_beyond(family.factor):
+        return min(surprise, contrast(*fair) * (1 if sides.excess > 0 else -1)) * fair.is_beyond(family.factor)
+
+    def _episode(self, candidate: Candidate) -> Episode | None:
+        scene, probe, shifted = self._scene, candidate.probe, candidate.shifted
+        hits, base = probe.hits(scene), probe.base(scene) & ~(candidate.left_out | self._told(probe))
+        if candidate.is_gradual:
+            compared, first, end = base & ~middle_half(scene.size), candidate.first, candidate.end
+        else:
+            compared, (first, end) = base, self._side(candidate, hits, base)
+        if (group_between(first, end) & candidate.left_out).bit_count() > candidate.left_out.bit_count() // 2:
+            return None  # two levels of one change
+        tests = candidate.family.probes * runs_tried(scene.size, end == scene.size)
+        if (surprise := self._surprise(candidate, compared, first, end, least := least_surprise(tests))) < least:
             return None
-        if probe.segment and fairness.is_for_others_too(scene, probe, run, sides):
-            return None
+        first = scene.size // 4 if candidate.is_gradual else first
+        sides = fairness.by_mix(hits, base, group_between(first, end), shifted)
         numbers = scene.span.first + first, scene.span.first + end
-        return Episode(probe, *numbers, scene.time_at(first), sides.rate, sides.usual, p_value(surprise, tests))
+        episode = Episode(probe, *numbers, scene.time_at(first), sides.rate, sides.usual, p_value(surprise, tests))
+        return episode if shifted else episode._replace(mix=self._shifts.behind(episode))
 
     def _while_missing(self, episode: Episode) -> Episode:
         """The news of a step that came back is the time without it."""
@@ -135,7 +159,7 @@ class Episodes:
 
     def _with_goals(self, episode: Episode) -> Episode:
         scene, probe = self._scene, episode.probe
-        if not self._goals or probe.item is None:
+        if not self._goals or probe.item is None or (episode.mix and episode.mix.came_on_top):
             return episode
         goal = self._goals.get(probe.item) or scene.counts.settings.all_goals[0]
         hits, converting, run = probe.hits(scene), scene.having(goal), episode.run(scene)

@@ -64,6 +64,15 @@ class Sides(NamedTuple):
         return are_apart(self.rate, self.usual, factor)
 
 
+class Mix(NamedTuple):
+    """A segment's share of an episode's sessions, which explains it."""
+
+    segment: Segment
+    share: float
+    usual: float
+    came_on_top: bool  # of the other sessions, so that no goal was lost
+
+
 class Episode(NamedTuple):
     probe: Probe
     first: int  # the number of its first session, which may have left the window
@@ -75,6 +84,7 @@ class Episode(NamedTuple):
     goal: str | None = None  # of the funnel that its target is a step of
     worth: float = 0  # the goals that a session with the target usually brings
     bypassed: str | None = None  # a goal that sessions still reached without the target
+    mix: Mix | None = None
 
     @property
     def is_plain(self) -> bool:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import reduce
 from itertools import islice
-from operator import and_
+from operator import and_, or_
 from typing import NamedTuple
 
 import numpy as np
@@ -21,10 +21,11 @@ from clickmine.model.snapshot.sentences import rough_percent
 from clickmine.model.text import short_name
 from clickmine.native.jit import Array, record, short_kernel
 
-_FACTOR, _GROUP_FACTOR = 1.3, 1.1
+_FACTOR, _GROUP_FACTOR, _ONE_STEP_FACTOR = 1.3, 1.1, 1.6
 _LEAST_SHARE = 0.1
 _ONE_THING = 0.9  # of each item's sessions: one action is recorded twice
 _MOSTLY_FIRST = 2 / 3
+_BEHIND_A_PAGE, _OPTIONAL, _MOST_MENUS = 0.95, 0.6, 12
 _MOST_LINKS, _MOST_ITEMS = 600, 8
 _TIGHT, _LEAST_PARTS = 2 / 3, 4  # the share of a group's sessions with two or more; and its items
 _PARTS = " Several other groups are as tight, as the files that one page loads would be; if so, leave them out."
@@ -111,20 +112,33 @@ class Bundles:
         columns = [scene.index[item] for item in items]
         none, one = _none_and_one(self._shares[columns])
         share = self._sessions @ (1 - none - one) / (self._sessions @ (1 - none) + self._alone[columns].sum())
-        return _Bundle(
-            some, several, some.bit_count() * float(share), f"with any of the {len(items)} named had two or more"
-        )
+        return _Bundle(some, several, some.bit_count() * float(share), "with one of those named had another too")
+
+    def _is_a_menu(self, lead: Lead) -> bool:
+        """A page, and options that are hardly ever seen without it. A site's owner knows those."""
+        *below, top = sorted(map(self._ground.scene.having, lead.items), key=int.bit_count)
+        sessions, are_options = reduce(or_, below), below[-1].bit_count() <= _OPTIONAL * top.bit_count()
+        return are_options and (sessions & top).bit_count() >= _BEHIND_A_PAGE * sessions.bit_count()
+
+    def _are_of_one_step(self, items: list[str]) -> bool:
+        """Whoever lingers at a step sees more of all its side pages, however long the session is."""
+        scene, clicks = self._ground.scene, self._ground.clicks
+        own = clicks.take([scene.slots[scene.index[item]] for item in items], axis=1)
+        by_stage = own.reshape(-1, CLASSES, len(items)).sum(axis=1)
+        return bool((by_stage[1:] >= _ONE_THING * by_stage.sum(axis=0)).all(axis=1).any())
 
     def leads(self, most: int, paths: list[set[str]], told: list[set[str]]) -> tuple[list[Lead], bool]:
         """And whether the items are mere parts of pages; then one row stands for all. Adds the groups to `told`."""
-        groups, leads = (group for group in self._groups() if set(group) not in paths + told), list[Lead]()
-        while len(leads) < most and (group := next(groups, None)):
+        groups = (group for group in self._groups() if set(group) not in paths + told)
+        leads, menus = list[Lead](), list[Lead]()
+        while len(leads) < most and len(menus) < _MOST_MENUS and (group := next(groups, None)):
             told.append(set(group))
-            leads += filter(None, [self._lead(group)])
+            if lead := self._lead(group):
+                (menus if self._is_a_menu(lead) else leads).append(lead)
         further = islice(filter(None, map(self._lead, groups)), most)
-        if all(map(_is_tight, leads)) and any(map(_is_tight, further)):
+        if leads and all(map(_is_tight, leads)) and any(map(_is_tight, further)):
             return [leads[0]._replace(text=leads[0].text + _PARTS)], True
-        return leads, False
+        return (leads + [one._replace(weight=0) for one in menus[:1]])[:most], False
 
     def _order_of(self, items: list[str]) -> str:
         """Which of a pair leads to the other, if one mostly does."""
@@ -142,6 +156,8 @@ class Bundles:
         groups = list(map(self._ground.scene.having, items))
         is_one_thing = reduce(and_, groups).bit_count() >= _ONE_THING * max(one.bit_count() for one in groups)
         if is_one_thing or tested.ratio < _GROUP_FACTOR or (surprise := tested.surprise) < least_surprise(self._tests):
+            return None
+        if tested.ratio < _ONE_STEP_FACTOR and self._are_of_one_step(items):
             return None
         more = f", with {len(group) - len(items)} more," * (len(group) > len(items))
         text = (

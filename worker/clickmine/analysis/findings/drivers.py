@@ -3,7 +3,7 @@
 A click has two fair comparisons: the first clicks of other items that are no steps, and any click at all. The first
 alone would flatter a click that accompanies the steps, and the second would blame all browsing. It must differ from
 both, unless it leads to the steps no more than the others do. For the companion of one step, that step's clicks
-stand in for any.
+stand in for any; and they are the only comparison if it is nearly alone at its stage.
 """
 
 import math
@@ -64,6 +64,8 @@ class Drivers:
         self._clicks, self._goals = own.sum(axis=0), own[1]
         self._eligible = ground.free & self._scene.without(AUTOMATIC)
         self._pool = firsts.sum(axis=2) - own[:, :, ~ground.free].sum(axis=2)  # by outcome, then stratum
+        pooled = self._pool.sum(axis=0) @ (self._clicks > 0)
+        self._is_alone = (2 * self._clicks.sum(axis=0) > pooled) & np.isin(np.arange(len(pooled)), list(hosts))
 
     def _others_rate(self, clicks: Array, goals: Array) -> tuple[Array, Array]:
         """And how many clicks it rests on."""
@@ -107,10 +109,12 @@ class Drivers:
 
     def _compared(self, columns: list[int], count: int, trials: int, *figures: float) -> Tested:
         by_others, by_any = Tested(count, trials, *figures[:2]), Tested(count, trials, *figures[2:])
+        if self._is_alone[columns].all():
+            return by_any
         return weakest(by_others, by_any) if self._is_before_steps[columns].any() else by_others
 
     def _singles(self, counts: Array, figures: list[Array]) -> list[_Driver]:
-        expected, variance, *_ = figures
+        expected, variance = np.where(self._is_alone, figures[2:], figures[:2])
         rough, tests = np.abs(counts - expected) / np.sqrt(variance + 1) * self._eligible, len(counts)
         large = (counts >= _FACTOR * expected) | (expected >= _FACTOR * counts)
         likely = np.argsort(-rough * large, kind="stable")[:_MOST_TESTED]

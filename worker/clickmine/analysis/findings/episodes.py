@@ -1,10 +1,13 @@
 """An episode in figures and words."""
 
+from clickmine.analysis.episodes.fairness import by_mix
+from clickmine.analysis.episodes.mix import Shifts
 from clickmine.analysis.episodes.probe import COME_OR_GONE, Episode, Sides
 from clickmine.analysis.findings import words
 from clickmine.analysis.findings.lead import Lead, Period
 from clickmine.analysis.scene import Scene
-from clickmine.analysis.surprise import Tested
+from clickmine.analysis.surprise import STILL_THERE, Tested, contrast
+from clickmine.mining.behaviour.groups import group_between
 from clickmine.model.pattern import present
 from clickmine.model.pattern_syntax import spell
 from clickmine.model.snapshot.sentences import rough_percent
@@ -30,6 +33,28 @@ def _usually(episode: Episode, tested: Tested) -> str:
     return f"{text}."
 
 
+def _why(episode: Episode) -> str:
+    if not episode.mix:
+        return ""
+    segment, share, usual, _ = episode.mix
+    return (
+        f" It was the traffic that changed: {words.sessions(segment)} were {rough_percent(share)} of them, "
+        f"against {rough_percent(usual)} at other times."
+    )
+
+
+def _course(scene: Scene, shifts: Shifts, episode: Episode) -> str:
+    """For a step's rate that goes on moving away from the usual."""
+    if not episode.goal or episode.end < scene.span.end:
+        return ""
+    probe, first, rose = episode.probe, max(episode.first - scene.span.first, 0), episode.rate > episode.usual
+    third = (scene.size - first) // 3
+    oldest, newest = group_between(first, first + third), group_between(scene.size - third, scene.size)
+    sides = by_mix(probe.hits(scene), probe.base(scene) & (oldest | newest), newest, shifts.bending(probe))
+    goes_on = contrast(*sides) * (1 if rose else -1) >= STILL_THERE
+    return f" It has kept {'rising' if rose else 'falling'}, to {rough_percent(sides.rate)} of late." * goes_on
+
+
 def _has_come_or_gone(episode: Episode, period: Period | None) -> bool:
     is_an_item = episode.probe.source is None and episode.probe.item is not None
     return is_an_item and bool(period and period.ongoing) and episode.is_beyond(COME_OR_GONE)
@@ -42,7 +67,8 @@ def _text(scene: Scene, episode: Episode, period: Period, tested: Tested) -> str
     share = f" ({rough_percent(tested.count / tested.trials)})" if tested.count else ""
     if _has_come_or_gone(episode, period):
         first = f"{target} {'is new' if rose else 'has stopped'}: s{when[1:]}, {counted} {which} had it{share}."
-        return f"{first} {'Before then, hardly any did.' if rose else _usually(episode, tested)}"
+        before = f"Before then, {'hardly any' if episode.usual else 'none'} did."
+        return f"{first} {before if rose else _usually(episode, tested)}"
     outcome = f"had {target}" if probe.source is None else f"with {short_name(probe.source)} reached {target}"
     how = f"{'more' if rose else 'less'} often: {counted} did{share}"
     return f"{when}, {which} {outcome} {how}. {_usually(episode, tested)}"
@@ -70,7 +96,7 @@ def with_additions_joined(episodes: list[tuple[Episode, Lead]]) -> list[Lead]:
     return [joined if lead is first else lead for _, lead in episodes if lead not in others]
 
 
-def lead_of_episode(scene: Scene, episode: Episode) -> Lead:
+def lead_of_episode(scene: Scene, shifts: Shifts, episode: Episode) -> Lead:
     probe, period = episode.probe, _period(scene, episode)
     base, hits = probe.base(scene), probe.hits(scene)
     sides = Sides.of(hits, base, episode.run(scene))
@@ -82,7 +108,7 @@ def lead_of_episode(scene: Scene, episode: Episode) -> Lead:
         tested=tested,
         p_value=episode.p_value,
         weight=_weight(scene, episode, excess),
-        text=_text(scene, episode, period, tested),
+        text=_text(scene, episode, period, tested) + (_why(episode) or _course(scene, shifts, episode)),
         base=base,
         hits=base & hits,
         segment=probe.segment,

@@ -63,7 +63,7 @@ def with_exits(driver: Lead, exits: list[Exit]) -> Lead:
     for _, item, tested in exits:
         if driver.goals < 0 and driver.items == {item} and not driver.also:
             share = rough_percent(tested.count / tested.trials)
-            return driver._replace(text=f"{driver.text} {share} of the sessions that get there end there.")
+            return driver._replace(text=f"{driver.text} It was the last click of {share} of its sessions.")
     return driver
 
 

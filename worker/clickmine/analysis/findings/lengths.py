@@ -3,19 +3,12 @@
 import numpy as np
 
 from clickmine.analysis.scene import Scene
+from clickmine.analysis.surprise import excess_within_strata
 from clickmine.mining.behaviour.depths import MIDDLES
 from clickmine.mining.behaviour.groups import Group
-from clickmine.native.jit import Array
 
-_KEPT_BY_LENGTH, _LEFT_TO_CHANCE = 0.4, 0.1
-
-
-def _excess(counts: Array) -> tuple[float, float]:
-    """Over strata, with its variance (Mantel and Haenszel)."""
-    count, trials, others_count, others = counts.astype(float)
-    both = np.maximum(trials + others, 1)
-    rate = (count + others_count) / both
-    return float((count - trials * rate).sum()), float((trials * others / both * rate * (1 - rate)).sum())
+_KEPT_BY_LENGTH, _KEPT_IF_LONGER, _LEFT_TO_CHANCE = 0.4, 0.65, 0.1
+_LONGER = 1.1
 
 
 def conversion_without(scene: Scene, sessions: Group, converting: Group) -> float:
@@ -28,7 +21,10 @@ def conversion_without(scene: Scene, sessions: Group, converting: Group) -> floa
 def is_only_length(scene: Scene, inside: Group, outside: Group, reached: Group) -> bool:
     """Whether a gap between two groups closes among sessions of like length."""
     counts = np.array([scene.by_length(group) for group in (inside & reached, inside, outside & reached, outside)])
-    (excess, variance), (whole, whole_variance) = _excess(counts), _excess(counts.sum(axis=1))
+    (excess, variance), (whole, whole_variance) = map(excess_within_strata, (counts, counts.sum(axis=1)))
     if variance <= _LEFT_TO_CHANCE * whole_variance:  # the step itself makes the length
         return False
-    return not whole or excess / variance / (whole / whole_variance) < _KEPT_BY_LENGTH or excess**2 < 2.5**2 * variance
+    # Those that did not get there show whether the sessions' lengths differ anyway, and in the gap's direction.
+    own, others = (float(one @ MIDDLES) / max(one.sum(), 1) for one in counts[1::2] - counts[::2])
+    least = _KEPT_IF_LONGER if (own > _LONGER * others if whole > 0 else others > _LONGER * own) else _KEPT_BY_LENGTH
+    return not whole or excess / variance / (whole / whole_variance) < least or excess**2 < 2.5**2 * variance

@@ -80,8 +80,7 @@ def _common(ground: Ground, sources: Array, targets: Array) -> list[Path]:
     scene, onward = ground.scene, ground.tallies.tables.onward
     moves = onward.take(scene.slots[sources], axis=0).take(scene.slots[targets], axis=1)
     rows, columns = np.nonzero(moves >= np.maximum(ground.least_count, _LEAST_SHARE * scene.reach[sources])[:, None])
-    found = _tested(ground, sources[rows], targets[columns], _MORE)
-    return [path for path in found if path.tested.count >= _FEW * path.tested.trials or path.tested.ratio >= _FAR_MORE]
+    return _tested(ground, sources[rows], targets[columns], _MORE)
 
 
 def _is_after_many(ground: Ground, path: Path) -> bool:
@@ -93,8 +92,10 @@ def _is_after_many(ground: Ground, path: Path) -> bool:
 
 
 def _is_a_choice(ground: Ground, path: Path) -> bool:
-    """Neither a redirect, nor the back button."""
+    """Neither a redirect, nor the back button, nor what most sessions do, nor a slight leaning of a few."""
     count, trials, *_ = path.tested
+    if 2 * count > ground.scene.size or (count < _FEW * trials and path.tested.ratio < _FAR_MORE):
+        return False
     is_the_way_back = path.goes_back and path.came >= count
     return count < _AUTOMATIC * trials and not is_the_way_back and not _is_after_many(ground, path)
 

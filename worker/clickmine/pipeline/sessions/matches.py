@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from clickmine.ingest.values import plain_id
+from clickmine.ingest.values import readable_id
 from clickmine.mining.watch import Watch
 from clickmine.mining.window import Span, Window
 from clickmine.model.pattern_syntax import spell
@@ -51,5 +51,5 @@ def _write_matches(sessions: Sessions, plan: Plan, outbox: Outbox) -> None:
 
 def _ids(labels: dict[str, str], user_fields: list[str]) -> dict[str, Any]:
     users = [(labels.get(f"{USER_LABEL}{kind}"), field) for kind, field in enumerate(user_fields)]
-    user, field = next(((plain_id(user), field) for user, field in users if user), (None, None))
-    return {"session": plain_id(labels.get(SESSION_LABEL, "")) or None, "user": user, "user_field": field}
+    user, field = next(((readable_id(user), field) for user, field in users if user), (None, None))
+    return {"session": readable_id(labels.get(SESSION_LABEL, "")) or None, "user": user, "user_field": field}
