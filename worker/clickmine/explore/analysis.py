@@ -150,6 +150,8 @@ def mine(source: Any, **settings: Any) -> Analysis:
             run.read(ClickFile([Source(Path(), frame.name, frame)], given.reading, given.options), roster)
             if frame.empty_entries:
                 note(f"warning: left out {frame.empty_entries:,} of the lists' entries, which are empty")
+            if frame.has_unsorted_lists:
+                note("warning: the times in some lists fall, yet items keep their order; sort by time before grouping")
         else:
             with open_file(names, given.reading, given.options) as file:
                 run.read(file, roster)

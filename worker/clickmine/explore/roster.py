@@ -21,7 +21,6 @@ from clickmine.model.sessions import Sessions, Trace, whole_session_ids
 from clickmine.native.jit import Array
 
 _WHOLE_NUMBER = r"^(0|-?[1-9]\d{0,17})$"
-_LAST_EXACT_FLOAT = 2**53
 
 
 def _is_empty(column: Column) -> bool:
@@ -81,9 +80,9 @@ class Roster:
         self._first_rows.append(self._rows + rows)
 
     def _check_exact(self, ids: Column, field: str) -> None:
-        if isinstance(ids, list) or not pa.types.is_float64(ids.type) or self._is_rounded:
+        if isinstance(ids, list) or not pa.types.is_floating(ids.type) or self._is_rounded:
             return
-        if np.abs(numbers_of(ids, np.float64)).max() > _LAST_EXACT_FLOAT:
+        if np.abs(numbers_of(ids, np.float64)).max() > 2 / np.finfo(f"f{ids.type.byte_width}").eps:
             self._is_rounded = True
             self._tell(
                 f"warning: {field!r} holds floats too large to be exact, so different ids may have become one; "

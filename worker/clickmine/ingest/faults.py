@@ -32,7 +32,8 @@ class Fault(NamedTuple):
 
 
 def skip_notes(skipped: Counter[str]) -> list[str]:
-    return [f"Skipped {count:,}: {SKIPS[cause]}." for cause, count in skipped.items()]
+    mends = {NO_ID: " If they name their visitor, --user FIELD joins them to that visitor's session."}
+    return [f"Skipped {count:,}: {SKIPS[cause]}.{mends.get(cause, '')}" for cause, count in skipped.items()]
 
 
 def explain(fault: Fault) -> str:

@@ -255,6 +255,7 @@ class Mapper:
         rows.blame(owners[_overlong(items)], _too_long("item"))
         if None in items.names:
             detail = f'an entry of "{self._settings.items}" is empty, or neither text nor a number'
+            detail += "; where a session lists its clicks as objects, give each a row of its own"
             rows.blame(owners[items.where(lambda name: name is None)], Fault(BAD_VALUE, detail))
         shaped = self._shaped(items.cleaned(without_url_details) if self._settings.paths_only else items)
         kept, readable = _kept(shaped), ~np.isin(owners, list(rows.faults))

@@ -25,10 +25,10 @@ _ZONE_NAME = re.compile(r"(?<=[+-]\d{4}) \(.*\)$|(?<=[+-]\d\d:\d\d)\[.*]$|(?<=Z)
 _CLOCK_ALONE = re.compile(r"\d\d?:[\d:.]+(?: ?[AaPp][Mm])?")
 _DIGITS = re.compile(r"[\d.]*")
 _MIDNIGHT = re.compile(r"[ T]00:00(?::00)?$")
-_SLASHED = re.compile(r"(\d{1,2})[/-](\d{1,2})[/-]\d{2,4}\b")
+_SLASHED = re.compile(r"(\d{1,2})([/-])(\d{1,2})[/-](\d{2,4})\b")
 _DATES = ("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%b %d %Y", "%B %d %Y")
 _LOG_SPELLINGS = ("%d/%b/%Y:%H:%M:%S %z", "[%d/%b/%Y:%H:%M:%S %z]", "%b %d %H:%M:%S %Y")
-_CLOCKS = (" %H:%M:%S", " %H:%M:%S.%f", " %H:%M", " %I:%M:%S %p", " %I:%M %p", " %H:%M:%S %z", "")
+_CLOCKS = (" %H:%M:%S", " %H:%M:%S.%f", " %H:%M", " %I:%M:%S %p", " %I:%M %p", " %H:%M:%S %z", " %H:%M:%S.%f %z", "")
 
 
 SERIAL_DATES = (32_874, 73_051)  # the years 1990 to 2099, as a spreadsheet's day numbers
@@ -77,6 +77,30 @@ def from_numbers(numbers: Array) -> Array:
     if not _scale(numbers, times := np.empty(len(numbers), np.int64)):
         raise ValueError("is out of range for an epoch time")
     return times
+
+
+def _formats_for(slashed: re.Match[str]) -> str:
+    """Both orders, unless the value rules one out."""
+    text, (first, mark, second, year) = slashed.string, slashed.groups()
+    clock = ("", " %H:%M", " %H:%M:%S")[min(text.count(":"), 2)]
+    clock = clock.replace("%H", "%I") + " %p" if text[-1] in "Mm" else clock
+    orders = ["%d/%m/"] * (int(second) <= 12) + ["%m/%d/"] * (int(first) <= 12) or ["%d/%m/"]
+    return " or ".join(repr(order.replace("/", mark) + ("%Y" if len(year) > 2 else "%y") + clock) for order in orders)
+
+
+def _by_format(text: str, time_format: str) -> datetime:
+    """Raises ValueError with the rest of a sentence."""
+    for spelling in [time_format.replace("%H", "%I")] * ("%p" in time_format) + [time_format]:  # %H ignores PM
+        with suppress(ValueError, re.error):
+            return datetime.strptime(text, spelling)
+    swapped = re.sub("%[dm]", lambda code: "%m" if code[0] == "%d" else "%d", time_format)
+    try:
+        datetime.strptime(text, swapped)
+    except ValueError, re.error:
+        raise ValueError(f"does not match time_format {time_format!r}") from None
+    raise ValueError(
+        f"has its day and month the other way round, as other rows may have; set --time-format {swapped!r}"
+    )
 
 
 class TimeReader:
@@ -137,10 +161,7 @@ class TimeReader:
         if not (text := str(value).strip()):
             return NO_TIME
         if self.time_format:
-            try:
-                return _from_datetime(datetime.strptime(text, self.time_format))
-            except ValueError, re.error:
-                raise ValueError(f"does not match time_format {self.time_format!r}") from None
+            return _from_datetime(_by_format(text, self.time_format))
         if isinstance(value, int | float):
             return int(from_numbers(np.array([min(max(value, -1), 1e19)], np.float64))[0])
         if COMPACT.fullmatch(text):
@@ -158,10 +179,8 @@ class TimeReader:
             return datetime.fromisoformat(text.upper())
         if _CLOCK_ALONE.fullmatch(text):
             raise ValueError(f"is a time of day with no date; join the two, as --time date+time, or {_SET_FORMAT}")
-        if _SLASHED.match(text):
-            example = "%m/%d/%Y %I:%M:%S %p" if text[-1] in "Mm" else "%d/%m/%Y %H:%M:%S"
-            example = example if text.count(":") > 1 else example.replace(":%S", "")
-            raise ValueError(f"may have the day or the month first; {_SET_FORMAT}, such as {example!r}")
+        if slashed := _SLASHED.match(text):
+            raise ValueError(f"may have the day or the month first; {_SET_FORMAT}, such as {_formats_for(slashed)}")
         plain = re.sub(r"^(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? |,| at(?= )", "", text[:64])
         for spelling in self._spellings if re.search(r"\d{4}", plain) else ():
             with suppress(ValueError):

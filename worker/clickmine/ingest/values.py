@@ -18,6 +18,7 @@ from clickmine.native.jit import Array
 
 MAX_TEXT = 4096
 _FALLBACK_MARK, _PART_MARK = "\x1e", "\x1f"
+_NULLS = ("\\N", "NULL")  # as databases dump them
 _ORDER_BITS = 11  # of each part but the first
 
 
@@ -76,7 +77,7 @@ class Field:
     def labels(self, rows: Rows) -> Named:
         """As `named`, but no value spoils its row: true and false are text, a list is none, and a long text is cut."""
         whole = _joined([self._named_part(rows, part, np.ones(rows.count, bool), True) for part in self._parts])
-        return whole.cleaned(lambda name: name[:LONGEST_VALUE].rstrip())
+        return whole.cleaned(lambda name: "" if name in _NULLS else name[:LONGEST_VALUE].rstrip())
 
     def _named_part(self, rows: Rows, choices: list[_Choice], needed: Array, lenient: bool = False) -> Named:
         part = None

@@ -55,7 +55,9 @@ PRESETS: dict[str, dict[str, Any]] = {
 class MiningSettings(Settings):
     """Everything that a snapshot depends on, besides the sessions."""
 
-    window: Length = Field(10_000, description="Sessions kept per key, or a duration such as 24h.")
+    window: Length = Field(
+        10_000, description="Sessions kept per key, or a duration such as 24h. `mine` keeps all, without decay."
+    )
     step: Length = Field(
         1_000, description="Sessions or time between snapshots; a tenth of the window, and at most 1h, unless set."
     )

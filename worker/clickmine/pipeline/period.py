@@ -1,5 +1,6 @@
 """Choosing a file's sessions by when they ended."""
 
+import re
 import time
 from contextlib import suppress
 
@@ -13,11 +14,14 @@ from clickmine.model.text import date_of
 from clickmine.native.jit import Array
 
 _LATEST = -NO_TIME - 1
+_YEAR_OR_MONTH = re.compile(r"((?:19|20)\d\d)(?:-(0[1-9]|1[0-2]))?")
 
 
 def _moment(flag: str, text: str) -> int:
     with suppress(ValueError):
         return round((time.time() - min(seconds_of(text), time.time())) * 1e6)
+    if start := _YEAR_OR_MONTH.fullmatch(text.strip()):
+        text = f"{start[1]}-{start[2] or '01'}-01"
     try:
         return TimeReader().one(text)
     except ValueError:

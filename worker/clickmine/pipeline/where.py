@@ -99,4 +99,5 @@ class Where:
         if not met:
             return f"no session has a value for the segment {name!r}; check its name, or set --segments {name}=FIELD"
         commonest = ", ".join(repr(one) for one, _ in met.most_common(_LISTED))
-        return f"no session has {name}={value} (the commonest: {commonest}){did_you_mean(value, met)}"
+        hint = did_you_mean(value, met) or "; a session takes only its first value of a field"
+        return f"no session has {name}={value} (the commonest: {commonest}){hint}"

@@ -1,6 +1,7 @@
 """A user's files, of any supported kind, as one run of batches of clicks and sessions."""
 
-from collections import Counter
+import filecmp
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -47,7 +48,12 @@ class ClickFile:
     def batches(self) -> Iterator[Mapped]:
         self.skipped, pageless, timing, first = Counter(), Counter[str](), Timing(self.on_note), None
         valueless, gaps = self.settings.own_segments, Counter[str]()
+        with_clicks = defaultdict[int, dict[Path, str]](dict)  # the names of files, by size
         for number, source in enumerate(self.sources):
+            alike = {} if source.in_memory else with_clicks[source.path.stat().st_size]
+            if original := next((path for path in alike if filecmp.cmp(path, source.path, shallow=False)), None):
+                self.on_note(f"warning: left out {source.name}, which is a copy of {alike[original]}")
+                continue
             with opened(source, self.options, self.settings, self.sets_only) as file:
                 if not file.reader or not (own := fit(file.reader, source.name, self.settings)):
                     continue
@@ -60,6 +66,7 @@ class ClickFile:
                     gaps.update(_without_gaps(mapped.faults) if source.in_memory else ())
                     self._report_faults(mapped, place)
                     self.skipped += mapped.skipped
+                    alike |= {source.path: source.name} if mapped.clicks else {}
                     pageless.update(_pageless(mapped, own.settings))
                     valueless -= {*(mapped.clicks.labels if mapped.clicks else ())}
                     valueless -= {*(mapped.sessions.segments if mapped.sessions else ())}
@@ -69,7 +76,7 @@ class ClickFile:
         for gap, count in gaps.items():
             self.on_note(f"warning: left out {count:,} of the rows: {gap}")
         for name in sorted(valueless):
-            self.on_note(f"warning: no row has a value for the segment {name!r}; check --segments")
+            self.on_note(f"warning: no row has a value for the segment {name!r}; check its field")
         for event, count in pageless.items():
             self.on_note(f"warning: {count:,} of the events {event!r} name no page, so they are one item; check --page")
 

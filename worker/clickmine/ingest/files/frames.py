@@ -101,6 +101,13 @@ def _entries(lists: Column, last: bool) -> Column:
     return lists.flatten().take(array_of(lengths.cumsum() - (1 if last else lengths), valid=lengths > 0))
 
 
+def _some_fall(lists: Column) -> bool:
+    if isinstance(lists, list) or pa.types.is_string(lists.type.value_type):
+        return False
+    flat, owners = lists.flatten(), pc.list_parent_indices(lists)
+    return bool(pc.any(pc.and_(pc.less(flat[1:], flat[:-1]), pc.equal(owners[1:], owners[:-1]))).as_py())
+
+
 def _pandas_columns(table: Any) -> list[tuple[str, Any]]:
     """With the levels of its index that have a name of their own, or are times."""
     columns = [(str(name), series) for name, series in table.items()]
@@ -143,6 +150,7 @@ class Frame:
             raise TypeError(f"give a path, a glob, or a pandas, Polars or Arrow table, not a {type(table).__name__}")
         self._header, self._series = [name for name, _ in columns], [series for _, series in columns]
         self.empty_entries = 0  # of lists of items, which are left out
+        self.has_unsorted_lists = False  # of times
         self._count = len(self._series[0]) if columns else 0
         self.dtypes = {name: series.dtype for name, series in columns if hasattr(series, "dtype")}
         firsts = (getattr(series, "iloc", series)[:SAMPLE_ROWS] for series in self._series)
@@ -174,6 +182,7 @@ class Frame:
         lists = self._lists_beside_sessions(mapper, located)
         for at in (located[path].column for path in mapper.paths({"items"} & mapper.fields.keys()) if path in located):
             columns[at] = self._without_empty_entries(columns[at])
+        self.has_unsorted_lists = any(_some_fall(self._firsts[at]) for at, is_time in lists.items() if is_time)
         for first in range(0, self._count, BATCH_ROWS):
             count = min(BATCH_ROWS, self._count - first)
             pieces = {at: _piece(column, first, count) for at, column in columns.items()}

@@ -29,6 +29,7 @@ from clickmine.ingest.time_fields import Sample
 from clickmine.model.errors import ClickmineError
 
 _MOST_TITLE_LINES = 30
+_MOMENT = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:|\d{10}")  # which a click has, and no header
 
 
 class _Header(NamedTuple):
@@ -43,7 +44,8 @@ def _find_header(lines: Lines, settings: InputSettings) -> _Header:
         return [cell.strip('" ') for cell in lines.sample[header.line].split(header.separator)]
 
     def score(header: _Header) -> int:
-        return header_score(cells, settings) if len(cells := cells_of(header)) > 1 else 0
+        cells = cells_of(header)
+        return header_score(cells, settings) if len(cells) > 1 and not any(map(_MOMENT.match, cells)) else 0
 
     choices = [
         _Header(number, separator)
@@ -73,6 +75,7 @@ class Table:
         self._lines, (titles, self._separator) = lines, _find_header(lines, settings)
         csv.field_size_limit(MAX_RECORD_BYTES)
         self._line, self._pending = titles, deque(next(lines.blocks).split("\n")[titles:])
+        self._lines_of_row: list[str] = []
         self._header = [cell.strip() for cell in next(self._careful_rows())]
         self._names = [cell or f"column {at}" for at, cell in enumerate(self._header, 1)]
         self._padded_quote = re.compile(rf'(?:^|{re.escape(self._separator)}) +"', re.MULTILINE)
@@ -87,17 +90,26 @@ class Table:
                 return None
             self._pending.extend(block.split("\n"))
         self._line += 1
-        return self._pending.popleft() + "\n"
+        self._lines_of_row.append(self._pending.popleft())
+        return self._lines_of_row[-1] + "\n"
 
     def _careful_rows(self) -> Iterator[list[str]]:
         """Of the pending lines."""
         rows, began = self._rows_of(iter(self._next_line, None)), self._line
         try:
             while self._pending:
-                began = self._line + 1
-                yield next(rows)
+                began, self._lines_of_row = self._line + 1, []
+                cells = next(rows)
+                if self._has_swallowed_rows(cells):
+                    raise csv.Error(f"a quote is closed only on line {self._line:,}, though each line is a whole row")
+                yield cells
         except csv.Error as error:
             raise ClickmineError(f"{self._lines.name}, line {began:,}: bad quoting: {error}") from None
+
+    def _has_swallowed_rows(self, cells: list[str]) -> bool:
+        """Some databases write a quote as it is, and the next one then seems to end the cell."""
+        lines = self._lines_of_row
+        return len(lines) > 1 and all(line.count(self._separator) == len(cells) - 1 for line in lines)
 
     def _is_a_click(self, cells: list[str]) -> bool:
         """Joined files repeat their header."""
