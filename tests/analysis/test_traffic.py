@@ -39,8 +39,9 @@ def days_of(row):
 CAMPAIGN = {"share": lambda day: 0.6 if 14 <= day < 19 else 0.1, "pace": lambda day: 2.25 if 14 <= day < 19 else 1}
 
 
-def test_a_campaign_that_lowers_a_rate_loses_no_goals_and_says_who_came():
-    (row,) = episodes(*site(**CAMPAIGN))
+@pytest.mark.parametrize("usual", [0.1, 0])
+def test_a_campaign_that_lowers_a_rate_loses_no_goals_and_says_who_came(usual):
+    (row,) = episodes(*site(lambda day: 0.6 if 14 <= day < 19 else usual, pace=CAMPAIGN["pace"]))
     assert row["goals"] == 0 and "the traffic that changed: social sessions were" in row["text"]
     assert days_of(row) == pytest.approx([14, 19], abs=1)
 

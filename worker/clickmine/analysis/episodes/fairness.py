@@ -89,6 +89,11 @@ def _is_mostly_gone(excess: float, whole: Sides) -> bool:
     return not whole.excess or excess / whole.excess < 0.5
 
 
+def is_only_mix(scene: Scene, shifted: Group, episode: Episode) -> bool:
+    groups = episode.probe.hits(scene), episode.probe.base(scene), episode.run(scene)
+    return _is_mostly_gone(by_mix(*groups, shifted).excess, Sides.of(*groups))
+
+
 def is_all_within(scene: Scene, narrow: Episode, wide: Episode) -> bool:
     hits, base, run = wide.probe.hits(scene), wide.probe.base(scene), wide.run(scene)
     rest = Sides.of(hits, base & ~(narrow.run(scene) & scene.within(narrow.probe.segment)), run)
@@ -101,15 +106,15 @@ def is_echo(scene: Scene, known: Episode, episode: Episode) -> bool:
     return episode.probe.item is None and not named.isdisjoint(own) and is_all_within(scene, known, episode)
 
 
-def is_explained_by(scene: Scene, sessions: Group, episode: Episode) -> bool:
+def explains(scene: Scene, known: Episode, episode: Episode) -> bool:
     """A broken step lowers all that follows it, but not among the sessions that passed it, nor among the rest."""
     hits, base, run = episode.probe.hits(scene), episode.probe.base(scene), episode.run(scene)
     whole = Sides.of(hits, base, run)
-    having, lacking = (Sides.of(hits, base & part, run) for part in (sessions, ~sessions))
+    having, lacking = (Sides.of(hits, base & part, run) for part in (known.probe.hits(scene), ~known.probe.hits(scene)))
     excess = 0.0
     for side, other in ((having, lacking), (lacking, having)):
         if side.other_trials >= _LEAST_OUTSIDE:
             excess += side.excess
-        elif side.rate <= 2 * other.rate:  # otherwise it came with those sessions
+        elif side.rate <= 2 * other.rate:  # otherwise it came with the known one
             excess += side.count - side.trials * whole.usual
     return _is_mostly_gone(excess, whole)

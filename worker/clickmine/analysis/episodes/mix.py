@@ -58,7 +58,7 @@ class Shifts:
     def behind(self, episode: Episode) -> Mix | None:
         """The shift that explains it."""
         scene, run = self._scene, episode.run(self._scene)
-        for shift in (one for one in self._all if fairness.is_explained_by(scene, one.sessions, episode)):
+        for shift in (one for one in self._all if fairness.is_only_mix(scene, one.sessions, episode)):
             shares = Sides.of(shift.sessions, episode.probe.base(scene), run)
             if abs(shares.rate - shares.usual) >= _LEAST_SHIFT / 2:
                 return Mix(shift.segment, shares.rate, shares.usual, self._came_on_top(shift, episode))
