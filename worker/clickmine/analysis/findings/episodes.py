@@ -67,7 +67,8 @@ def _text(scene: Scene, episode: Episode, period: Period, tested: Tested) -> str
     share = f" ({rough_percent(tested.count / tested.trials)})" if tested.count else ""
     if _has_come_or_gone(episode, period):
         first = f"{target} {'is new' if rose else 'has stopped'}: s{when[1:]}, {counted} {which} had it{share}."
-        before = f"Before then, {'hardly any' if episode.usual else 'none'} did."
+        had_any = episode.usual or probe.hits(scene) & ~episode.run(scene)
+        before = f"Before then, {'hardly any' if had_any else 'none'} did."
         return f"{first} {before if rose else _usually(episode, tested)}"
     outcome = f"had {target}" if probe.source is None else f"with {short_name(probe.source)} reached {target}"
     how = f"{'more' if rose else 'less'} often: {counted} did{share}"
