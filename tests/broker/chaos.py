@@ -206,8 +206,10 @@ class Chaos:
             (rng.choice(running) if fault == "kill" else self._order(fault)).kill()
             self._start()
         elif fault.startswith("zombie"):
-            worker = rng.choice(running) if fault == "zombie" else self._order(f"stop {stage} {step}")
-            worker.process.send_signal(signal.SIGSTOP)
+            if fault == "zombie":
+                (worker := rng.choice(running)).process.send_signal(signal.SIGSTOP)
+            else:  # it stops itself; were it stopped just before that, it would stop again once woken
+                worker = self._order(f"stop {stage} {step}")
             time.sleep(SESSION_TIMEOUT + rng.uniform(0.3, 3))
             worker.process.send_signal(signal.SIGCONT)
         elif fault == "timeout":
