@@ -176,3 +176,22 @@ def test_menus_give_way_to_a_bundle_that_is_news():
         session[1:1] = rng.sample(["tent", "stove", "map"], 2 if rng.random() < 0.03 else rng.random() < 0.1)
     bundles = [items for kind, items, _ in told(whole(sessions, goals=[])) if kind == "bundle"]
     assert bundles[0] == ["map", "stove", "tent"] and len(bundles) <= 2
+
+
+def test_a_driver_says_where_in_the_funnel_it_matters():
+    def visit(rng):
+        asks = rng.random() < 0.15
+        return ["terms"] * (rng.random() < 0.5) + ["help"] * asks + ["paid"] * (rng.random() < (0.1 if asks else 0.5))
+
+    sessions = checkout_site(visit)
+    sessions = [[*one, "help"] if at % 8 == 0 and "cart" not in one else one for at, one in enumerate(sessions)]
+    (row,) = [row for row in rows(whole(sessions)) if row["items"] == ["help"]]
+    late = [one for one in sessions if {"cart", "help"} <= {*one}]
+    assert f"as far as cart: {sum('paid' in one for one in late)} of {len(late)} did" in row["text"]
+
+
+def test_a_new_item_says_how_many_of_its_sessions_had_the_goal():
+    sessions = checkout_site(lambda rng: ["paid"] * (rng.random() < 0.5))
+    sessions[20_000::10] = with_it = [["sale", *one] for one in sessions[20_000::10]]
+    (row,) = rows(whole(sessions))
+    assert row["text"].endswith(f"none did. Of the 1,000, {sum('paid' in one for one in with_it)} had paid.")

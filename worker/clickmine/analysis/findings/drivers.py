@@ -49,7 +49,7 @@ def _scaled(tested: Tested, *parts: Tested) -> Tested:
 
 class Drivers:
     def __init__(self, ground: Ground, route: Route) -> None:
-        self._ground, self._scene, self._goal = ground, ground.scene, route.goal
+        self._ground, self._scene, self._goal, self._steps = ground, ground.scene, route.goal, route.steps
         tables = ground.tallies.tables
         self._before_goal = len(tables.clicks) - CLASSES  # so many strata
         self._strata = np.flatnonzero(tables.clicks[: self._before_goal].any(axis=1))
@@ -184,13 +184,26 @@ class Drivers:
         news = [self._lead(one) for one in kept if not NEWCOMERS.issuperset(one.items)]
         return with_landings_joined(self._ground, news, self._goal)
 
+    def _where(self, driver: _Driver) -> str:
+        """A sentence, if the few who came upon a click late in the funnel make most of its gap."""
+        at, tested = self._scene.index[driver.items[0]], driver.tested
+        usual = self._clicks[:, at] * self._second_rates[:, at]
+        columns = self._goals[:, at], self._clicks[:, at], usual * tested.expected / max(usual.sum(), 1e-9)
+        for stage in range(len(self._steps) - 1, 0, -1) if len(driver.items) == 1 else ():
+            count, trials, expected = (column[self._strata >= stage * CLASSES].sum() for column in columns)
+            if (count - expected) / (tested.count - tested.expected) > 0.5 and 3 * trials < tested.trials:
+                late = words.beside_expected(Tested(int(count), int(trials), float(expected)))
+                step = short_name(self._steps[stage - 1])
+                return f" Most of that gap is among those that had got as far as {step}: {late}."
+        return ""
+
     def _lead(self, driver: _Driver) -> Lead:
         tested, converting = driver.tested, self._scene.having(self._goal)
         hits = self._scene.numbered(self._walked(driver.items, converting)[0])
         text = (
             f"Sessions with {'both ' * (len(driver.items) - 1)}{words.listed(driver.items)} go on to "
             f"{short_name(self._goal)} {'more' if tested.ratio > 1 else 'less'} often than others at the same point "
-            f"in the funnel: {words.beside_expected(tested)}."
+            f"in the funnel: {words.beside_expected(tested)}.{self._where(driver)}"
         )
         goals, base = tested.count - tested.expected, self._sessions_of(driver) & ~converting | hits
         chance, weight = p_value(tested.surprise, driver.tests), abs(goals)

@@ -43,6 +43,15 @@ def _why(episode: Episode) -> str:
     )
 
 
+def _yield(scene: Scene, episode: Episode) -> str:
+    """What came of an item's rise, though it is no step."""
+    goals = scene.counts.settings.all_goals
+    if not goals or not episode.is_plain or episode.rate < episode.usual or not episode.probe.item:
+        return ""
+    own = episode.probe.hits(scene) & episode.probe.base(scene) & episode.run(scene)
+    return f" Of the {own.bit_count():,}, {(own & scene.having(goals[0])).bit_count():,} had {short_name(goals[0])}."
+
+
 def _course(scene: Scene, shifts: Shifts, episode: Episode) -> str:
     """For a step's rate that goes on moving away from the usual."""
     if not episode.goal or episode.end < scene.span.end:
@@ -109,7 +118,8 @@ def lead_of_episode(scene: Scene, shifts: Shifts, episode: Episode) -> Lead:
         tested=tested,
         p_value=episode.p_value,
         weight=_weight(scene, episode, excess),
-        text=_text(scene, episode, period, tested) + (_why(episode) or _course(scene, shifts, episode)),
+        text=_text(scene, episode, period, tested)
+        + (_why(episode) or _yield(scene, episode) or _course(scene, shifts, episode)),
         base=base,
         hits=base & hits,
         segment=probe.segment,

@@ -78,7 +78,7 @@ def _lead(ground: Ground, surprise: float, item: str, tested: Tested, last: Arra
     scene = ground.scene
     alone = int(ground.tallies.tables.having[::CLASSES, scene.slots[scene.index[item]]].sum())
     text = f"Sessions often end at {short_name(item)}{ground.aside()}: "
-    text += f"{words.beside_expected(tested, ' that got there')} by chance."
+    text += f"{words.beside_expected(tested, ' that got there')} if it were like other items."
     text += f" For {alone:,} it was all that they saw." * (2 * alone > tested.count)
     hits, chance = flagged(last == scene.id_of(item)), p_value(surprise, len(scene.items))
     return Lead("exit", present(item), tested, chance, surprise, text, scene.having(item), hits)
