@@ -123,3 +123,4 @@ def test_an_episodes_counts_are_exact_whatever_comes_and_goes(seed):
         first = snapshot.total - snapshot.window.sessions
         for row in episodes(snapshot):
             assert (row["count"], row["base_count"]) == recounted(row, window[first:], first + 1, ()) != (0, 0)
+            assert "more often" not in row["text"] or row["count"] >= row["expected"]

@@ -60,8 +60,12 @@ class Study:
 
     @property
     def episodes(self) -> list[tuple[Episode, Lead]]:
-        """One on which no session of a quiet window bears is only remembered."""
-        return [(episode, lead) for episode, lead in self._kept if lead.tested.trials]
+        """One is only remembered if no session bears on it, or another episode turns its count the other way."""
+        return [
+            (episode, lead)
+            for episode, lead in self._kept
+            if lead.tested.trials and (lead.tested.count > lead.tested.expected) == (episode.rate > episode.usual)
+        ]
 
     @cached_property
     def _kept(self) -> list[tuple[Episode, Lead]]:

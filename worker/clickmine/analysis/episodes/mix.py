@@ -10,7 +10,7 @@ from clickmine.analysis.episodes.probe import Episode, Mix, Probe, Sides
 from clickmine.analysis.episodes.scan import runs_tried, scan
 from clickmine.analysis.scene import Scene, Segment
 from clickmine.analysis.surprise import STILL_THERE, excess_within_strata, least_surprise
-from clickmine.mining.behaviour.groups import Group, words_of
+from clickmine.mining.behaviour.groups import Group, overlaps, words_of
 
 _LEAST_SHIFT = 0.08  # of all sessions
 _LEAST_EFFECT = 0.04  # of a rate
@@ -35,7 +35,7 @@ class Shifts:
         everyone, least = words_of(scene.everyone, scene.size), least_surprise(runs_tried(scene.size, ongoing=False))
         runs, shifts = scan(everyone[None], everyone, bitmaps, scene.size, least), dict[str, _Shift]()
         sizes = np.abs(runs["rate"] - runs["usual"]) * (runs["surprise"] >= least)
-        for at in np.lexsort([np.bitwise_count(bitmaps).sum(axis=1), -runs["surprise"].round(3)]).tolist():
+        for at in np.lexsort([overlaps(bitmaps, scene.everyone), -runs["surprise"].round(3)]).tolist():
             if sizes[at] >= _LEAST_SHIFT and listed[at].name not in shifts:
                 shifts[listed[at].name] = _Shift(listed[at], scene.within(listed[at]), sizes[at])
         return list(shifts.values())

@@ -47,9 +47,9 @@ class Timing:
         if (batch := mapped.clicks or mapped.sessions) and not self._looked:
             self._looked = True
             self._look_at(batch.times[batch.times != NO_TIME], mapped.clicks, name, field)
-        for batch in filter(None, (mapped.clicks, mapped.sessions)) if self._has_dates else ():
-            # 0, 1900-01-01 and 9999-12-31 stand for none.
-            batch.times[(batch.times < _YEAR_1973) | (batch.times > _YEAR_9000)] = NO_TIME
+        if self._has_dates:
+            for times in [one.times for one in (mapped.clicks, mapped.sessions) if one]:
+                times[(times < _YEAR_1973) | (times > _YEAR_9000)] = NO_TIME  # as 0, 1900-01-01 and 9999-12-31
         if not (clicks := mapped.clicks):
             return mapped
         if self._timed is None:
