@@ -10,7 +10,7 @@ from clickmine.analysis.episodes.probe import Episode
 from clickmine.analysis.findings.background import background_of
 from clickmine.analysis.findings.bundles import Bundles
 from clickmine.analysis.findings.drivers import Drivers
-from clickmine.analysis.findings.episodes import lead_of_episode, with_additions_joined
+from clickmine.analysis.findings.episodes import lead_of_episode, with_additions_joined, with_renames_joined
 from clickmine.analysis.findings.exits import find_exits, leads_of_exits, with_exits
 from clickmine.analysis.findings.ground import Ground, ground_of
 from clickmine.analysis.findings.lead import Lead
@@ -87,7 +87,7 @@ class Study:
 
     def leads(self) -> list[Lead]:
         """Each kind's best, with no story told twice."""
-        scene, leads = self.scene, with_additions_joined(self.episodes)
+        scene, leads = self.scene, with_additions_joined(with_renames_joined(self.scene, self.episodes))
         if not scene.items:
             return leads
         background, unsteady = background_of(scene), self._episodes.unsteady if self._episodes else set()

@@ -4,12 +4,14 @@ A *surprise* is the signed root of a likelihood ratio. It reads like a z-score, 
 """
 
 import math
+from collections.abc import Callable
 from functools import lru_cache
 from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
 
+from clickmine.mining.behaviour.groups import Group
 from clickmine.native.jit import Array, device
 
 FALSE_ALARMS = 0.001  # of each family of tests; all of them together stay under 1 window in 100
@@ -33,17 +35,22 @@ def contrast(count: float, trials: int, other_count: int, other_trials: int) -> 
     return size if count > trials * rate else -size
 
 
+def stratified(sizes: Callable[[Group], Array], inside: Group, outside: Group, hits: Group) -> Array:
+    """A row for each argument of `contrast`, and a column for each stratum that `sizes` counts."""
+    return np.array([sizes(group) for group in (inside & hits, inside, outside & hits, outside)])
+
+
 def excess_within_strata(counts: Array) -> tuple[float, float]:
-    """Of one group beside another, with its variance (Mantel and Haenszel). The rows are as `contrast` takes them."""
+    """Of one group beside another, with its variance (Mantel and Haenszel)."""
     count, trials, others_count, others = counts.astype(float)
     both = np.maximum(trials + others, 1)
     rate = (count + others_count) / both
     return float((count - trials * rate).sum()), float((trials * others / both * rate * (1 - rate)).sum())
 
 
-def slope(counts: Array, trials: Array) -> float:
+def slope(counts: Array, trials: Array, flat_until: int = 0) -> float:
     """The surprise of a straight line through the rates of successive stretches (Cochran and Armitage)."""
-    rate, places = counts.sum() / trials.sum(), np.arange(len(trials))
+    rate, places = counts.sum() / trials.sum(), (np.arange(len(trials)) + 0.5 - flat_until).clip(0)
     places = places - trials @ places / trials.sum()
     return float(counts @ places / math.sqrt(rate * (1 - rate) * (trials @ places**2)))
 

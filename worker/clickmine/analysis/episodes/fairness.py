@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from clickmine.analysis.episodes.probe import Episode, Probe, Sides
+from clickmine.analysis.episodes.probe import Episode, Probe, Shifted, Sides
 from clickmine.analysis.scene import Scene
-from clickmine.analysis.surprise import STILL_THERE, contrast
+from clickmine.analysis.surprise import STILL_THERE, Tested, contrast
 from clickmine.mining.behaviour.depths import MIDDLES
 from clickmine.mining.behaviour.groups import Group, word_count, words_of
 from clickmine.mining.window import Span
@@ -69,19 +69,25 @@ def is_the_start(scene: Scene, change: int) -> bool:
     return early < _SHORTER * late
 
 
-def by_mix(hits: Group, base: Group, run: Group, shifted: Group) -> Sides:
-    """With the rate outside as it would be, had the shifted segments the share there that they have in the run."""
-    sides = Sides.of(hits, base, run)
+def by_mix(hits: Group, base: Group, run: Group, shifted: Shifted) -> Sides:
+    """With the rate outside as it would be, had the shifted sessions the shares there that they have in the run."""
+    sides, strata = Sides.of(hits, base, run), [base]
     if not shifted or not sides.trials:
         return sides
-    parts = (Sides.of(hits, base & part, run) for part in (shifted, ~shifted))
+    for sessions in shifted:
+        strata = [stratum & part for stratum in strata for part in (sessions, ~sessions)]
+    parts = (Sides.of(hits, stratum, run) for stratum in strata if stratum)
     expected = sum(one.trials * one.usual if one.other_trials >= _LEAST_OUTSIDE else one.count for one in parts)
     return sides._replace(other_count=round(expected / sides.trials * sides.other_trials))
 
 
-def is_for_others_too(scene: Scene, probe: Probe, run: Group, sides: Sides, shifted: Group) -> bool:
+def is_for_others_too(scene: Scene, probe: Probe, run: Group, sides: Sides, shifted: Shifted) -> bool:
     others = by_mix(probe.hits(scene), probe._replace(segment=None).base(scene) & ~probe.base(scene), run, shifted)
     own, theirs = ((one.rate - one.usual) / max(one.rate, one.usual, 1e-9) for one in (sides, others))
+    if sides.trials > 2 * others.trials:  # most sessions stand for all, unless the rest were clearly spared
+        alike = others.trials * min(others.usual * sides.rate / max(sides.usual, 1e-9), 1)
+        if abs(Tested(others.count, others.trials, alike).surprise) < STILL_THERE:
+            return True
     return others.trials < _LEAST_OUTSIDE or (theirs / own > 0.5 and abs(contrast(*others)) >= 2)
 
 
@@ -89,7 +95,7 @@ def _is_mostly_gone(excess: float, whole: Sides) -> bool:
     return not whole.excess or excess / whole.excess < 0.5
 
 
-def is_only_mix(scene: Scene, shifted: Group, episode: Episode) -> bool:
+def is_only_mix(scene: Scene, shifted: Shifted, episode: Episode) -> bool:
     groups = episode.probe.hits(scene), episode.probe.base(scene), episode.run(scene)
     return _is_mostly_gone(by_mix(*groups, shifted).excess, Sides.of(*groups))
 

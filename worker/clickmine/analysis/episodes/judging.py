@@ -21,12 +21,12 @@ _LEAST_CONVERTING, _USUALLY_BEFORE_GOAL, _COULD_BE_A_STEP = 5, 0.7, 0.05
 
 class Episodes:
     def __init__(self, scene: Scene, shifts: Shifts, routes: list[Route], remembered: list[Episode]) -> None:
-        self._scene, self._shifts, self._scanner = scene, shifts, Scanner(scene, shifts)
+        self._scene, self._shifts, self._scanner = scene, shifts, Scanner(scene, shifts, routes)
         self._goals = {item: route.goal for route in routes[::-1] for item in route.steps}
         self._goals |= {route.goal: route.goal for route in routes}
         self.listed = list(remembered)
         self.echoes: list[Episode] = []  # of watched patterns, which a listed one explains
-        waiting, examined, self._plain = self._scanner.of_all(routes, self._told), Counter[int](), 0
+        waiting, examined, self._plain = self._scanner.of_all(self._told), Counter[int](), 0
         self.unsteady = {one.probe.item for one in waiting if one.came_or_went and one.family.order == ITEM}
         self.unsteady |= {one.probe.item for one in remembered if self._came_or_went(one)}
         waiting.sort(key=Candidate.rank)
@@ -50,11 +50,11 @@ class Episodes:
         return any((hits & converting).bit_count() > _COULD_BE_A_STEP * converting.bit_count() for converting in goals)
 
     def _examine(self, candidate: Candidate) -> list[Candidate]:
-        """Returns the probe's next run, if it has one."""
+        """Returns the next runs of its rate, which it may have hidden."""
         scene, probe, family = self._scene, candidate.probe, candidate.family
         if not (episode := self._episode(candidate)):
             was_sought_apart = candidate.shifted and not probe.segment
-            return self._scanner.without(0, probe, family, candidate.left_out) if was_sought_apart else []
+            return self._scanner.without((), probe, family, candidate.left_out) if was_sought_apart else []
         others = [one for one in self.listed if one.probe.target != probe.target]
         if family.order < WATCHED and (probe.source or probe.item not in self._goals.values()):
             # A later step says much about this one at any time, and yet is no cause of it.
@@ -67,7 +67,8 @@ class Episodes:
             self._plain += family.order == ITEM and self.listed[-1].is_plain
         if known or candidate.is_gradual or not self._has_room_for(candidate):
             return []
-        return self._scanner.of_one(probe, family, candidate.left_out | episode.run(scene))
+        again = self._scanner.of_one(probe, family, candidate.left_out | episode.run(scene))
+        return again + self._scanner.of_a_steps_segments(probe, self._told(probe))
 
     def _explains(self, known: Episode, episode: Episode) -> bool:
         scene = self._scene

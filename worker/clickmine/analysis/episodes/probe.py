@@ -6,6 +6,7 @@ from clickmine.analysis.scene import Scene, Segment
 from clickmine.mining.behaviour.groups import Group, group_between, group_of
 from clickmine.model.pattern import Steps
 
+Shifted = tuple[Group, ...]  # kinds of session whose shares change within the window
 COME_OR_GONE = 10  # a factor between two rates
 
 
@@ -65,9 +66,9 @@ class Sides(NamedTuple):
 
 
 class Mix(NamedTuple):
-    """A segment's share of an episode's sessions, which explains it."""
+    """The share of some sessions in an episode, which explains it."""
 
-    segment: Segment
+    segment: Segment | None  # None for those of one click
     share: float
     usual: float
     came_on_top: bool  # of the other sessions, so that no goal was lost

@@ -1,5 +1,8 @@
 """Whether one candidate is an episode, taken alone."""
 
+from functools import reduce
+from operator import or_
+
 from clickmine.analysis.episodes import fairness
 from clickmine.analysis.episodes.candidates import ITEM, Candidate, middle_half
 from clickmine.analysis.episodes.probe import COME_OR_GONE, Episode, Sides
@@ -38,7 +41,7 @@ def _surprise(scene: Scene, candidate: Candidate, base: Group, first: int, end: 
         return 0
     if fairness.is_the_start(scene, first or end):
         return 0
-    outside = base & ~run & ~candidate.shifted or base & ~run
+    outside = base & ~run & ~reduce(or_, candidate.shifted, 0) or base & ~run
     if (surprise := surprise / fairness.restlessness(scene, hits, outside, run, family.order == ITEM)) < least:
         return 0
     if probe.segment and fairness.is_for_others_too(scene, probe, run, sides, candidate.shifted):
@@ -50,17 +53,18 @@ def _surprise(scene: Scene, candidate: Candidate, base: Group, first: int, end: 
 def episode_of(scene: Scene, candidate: Candidate, told: Group, is_a_step: bool) -> Episode | None:
     """`told` are the sessions of its target's other episodes."""
     probe, left_out = candidate.probe, candidate.left_out
-    compared = base = probe.base(scene) & ~(left_out | told)
+    base = probe.base(scene) & ~(left_out | told)
     if candidate.is_gradual:
-        compared, first, end = base & ~middle_half(scene.size), candidate.first, candidate.end
+        first, end = candidate.first, candidate.end
+        compared = base & ~middle_half(end), end - end // 4, end
     else:
         first, end = _side(scene, candidate, base, is_a_step)
+        compared = base, first, end
         if (group_between(first, end) & left_out).bit_count() > left_out.bit_count() // 2:
             return None  # two levels of one change
     tests = candidate.family.probes * runs_tried(scene.size, end == scene.size)
-    if (surprise := _surprise(scene, candidate, compared, first, end, least := least_surprise(tests))) < least:
+    if (surprise := _surprise(scene, candidate, *compared, least := least_surprise(tests))) < least:
         return None
-    first = scene.size // 4 if candidate.is_gradual else first
     sides = fairness.by_mix(probe.hits(scene), base, group_between(first, end), candidate.shifted)
     numbers = scene.span.first + first, scene.span.first + end
     return Episode(probe, *numbers, scene.time_at(first), sides.rate, sides.usual, p_value(surprise, tests))

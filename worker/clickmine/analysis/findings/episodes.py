@@ -1,5 +1,7 @@
 """An episode in figures and words."""
 
+from itertools import permutations
+
 from clickmine.analysis.episodes.fairness import by_mix
 from clickmine.analysis.episodes.mix import Shifts
 from clickmine.analysis.episodes.probe import COME_OR_GONE, Episode, Sides
@@ -38,8 +40,8 @@ def _why(episode: Episode) -> str:
         return ""
     segment, share, usual, _ = episode.mix
     return (
-        f" It was the traffic that changed: {words.sessions(segment)} were {rough_percent(share)} of them, "
-        f"against {rough_percent(usual)} at other times."
+        f" The mix of sessions explains it: {words.sessions(segment) if segment else 'sessions of one click'} were "
+        f"{rough_percent(share)} of them, against {rough_percent(usual)} at other times."
     )
 
 
@@ -92,6 +94,26 @@ def _weight(scene: Scene, episode: Episode, excess: float) -> float:
         return (scene.having(episode.bypassed) & episode.run(scene) & scene.within(episode.probe.segment)).bit_count()
     change = 1 - min(episode.rate, episode.usual) / max(episode.rate, episode.usual)
     return abs(excess) * change / scene.size
+
+
+def with_renames_joined(scene: Scene, episodes: list[tuple[Episode, Lead]]) -> list[tuple[Episode, Lead]]:
+    """A step that stops just as another begins."""
+    untracked = [one for one, _ in episodes if one.bypassed and one.rate < one.usual and one.is_beyond(COME_OR_GONE)]
+    successors = {
+        old: new
+        for old, new in permutations(untracked, 2)
+        if old.end == scene.span.end and new.first <= scene.span.first and abs(new.end - old.first) < _FEW * scene.size
+    }
+
+    def joined(lead: Lead, name: str) -> Lead:
+        text = f"{lead.text} {short_name(name)} began just then; if that is its new name, rewrite one as the other."
+        return lead._replace(text=text, also=(name,))
+
+    return [
+        (one, joined(lead, successors[one].probe.target[0].item) if one in successors else lead)
+        for one, lead in episodes
+        if one not in successors.values()
+    ]
 
 
 def with_additions_joined(episodes: list[tuple[Episode, Lead]]) -> list[Lead]:

@@ -1,9 +1,7 @@
 """Longer sessions get further, whoever they belong to."""
 
-import numpy as np
-
 from clickmine.analysis.scene import Scene
-from clickmine.analysis.surprise import excess_within_strata
+from clickmine.analysis.surprise import excess_within_strata, stratified
 from clickmine.mining.behaviour.depths import MIDDLES
 from clickmine.mining.behaviour.groups import Group
 
@@ -20,7 +18,7 @@ def conversion_without(scene: Scene, sessions: Group, converting: Group) -> floa
 
 def is_only_length(scene: Scene, inside: Group, outside: Group, reached: Group) -> bool:
     """Whether a gap between two groups closes among sessions of like length."""
-    counts = np.array([scene.by_length(group) for group in (inside & reached, inside, outside & reached, outside)])
+    counts = stratified(scene.by_length, inside, outside, reached)
     (excess, variance), (whole, whole_variance) = map(excess_within_strata, (counts, counts.sum(axis=1)))
     if variance <= _LEFT_TO_CHANCE * whole_variance:  # the step itself makes the length
         return False

@@ -8,7 +8,15 @@ from clickmine.analysis.findings.lead import Lead
 from clickmine.analysis.findings.lengths import is_only_length
 from clickmine.analysis.funnel_steps import Route
 from clickmine.analysis.scene import Scene, Segment
-from clickmine.analysis.surprise import STILL_THERE, Tested, contrast, least_surprise, p_value
+from clickmine.analysis.surprise import (
+    STILL_THERE,
+    Tested,
+    contrast,
+    excess_within_strata,
+    least_surprise,
+    p_value,
+    stratified,
+)
 from clickmine.mining.behaviour.groups import Group, overlaps
 from clickmine.model.pattern import present
 from clickmine.model.snapshot.sentences import rough_percent
@@ -16,7 +24,8 @@ from clickmine.model.text import short_name
 
 _FACTOR, _WHOLE_WAY_FACTOR = 1.18, 1.35
 _UNKNOWN = {"(not set)", "(data deleted)", "<other>", "(other)", "unknown"}  # values that name nobody
-_MINORITY = 1 / 3
+_MINORITY, _WEIGHT_OF_THE_NORM = 1 / 3, 0.8
+_KEPT_BY_TIME = 0.4
 
 
 class _Gap(NamedTuple):
@@ -49,11 +58,22 @@ class _Gap(NamedTuple):
     def differs(self, least: float) -> bool:
         return self.tested().differs(_FACTOR, 0) and abs(self.surprise()) >= least
 
-    def rank(self) -> tuple[float, bool]:
+    def rank(self) -> float:
         """Two values of a segment tell one story. It is that of the worse, unless the better is a small minority."""
-        is_minority = self.inside.bit_count() < _MINORITY * (self.inside | self.outside).bit_count()
-        is_majority = self.outside.bit_count() < _MINORITY * (self.inside | self.outside).bit_count()
-        return -round(abs(self.surprise()), 6), is_majority or (self.surprise() > 0 and not is_minority)
+        share = self.inside.bit_count() / (self.inside | self.outside).bit_count()
+        is_the_norm = share > 1 - _MINORITY or (self.surprise() > 0 and share >= _MINORITY)
+        return -round(abs(self.surprise()), 6) * (_WEIGHT_OF_THE_NORM if is_the_norm else 1)
+
+    def is_only_timing(self, scene: Scene) -> bool:
+        """As when a new version is commonest just while a step is broken for all."""
+        counts = stratified(scene.by_time, self.inside, self.outside, self.reached)
+        (excess, variance), (whole, whole_variance) = map(excess_within_strata, (counts, counts.sum(axis=1)))
+        return excess * whole_variance / whole <= _KEPT_BY_TIME * variance
+
+    def mirrors(self, other: _Gap, scene: Scene) -> bool:
+        """Whether it is most of what another value leaves, and so that one's comparison."""
+        is_beside = self.segment.name == other.segment.name and self.surprise() * other.surprise() < 0
+        return is_beside and self.inside.bit_count() > (self.outside & ~scene.within(other.segment)).bit_count()
 
 
 def _gaps(scene: Scene, source: str | None, target: str, steady: Group, least: float) -> list[_Gap]:
@@ -87,9 +107,12 @@ def segment_drivers(scene: Scene, route: Route, in_episodes: Group, most: int) -
         gaps = [gap for source, target in some for gap in _gaps(scene, source, target, scene.everyone, least)]
         gaps = [gap for gap in gaps if some is steps or gap.tested().differs(_WHOLE_WAY_FACTOR, 0)]
         for gap in sorted(gaps, key=_Gap.rank):
+            same_step = [other for other in real if other.target == gap.target or some is not steps]
+            if gap.is_only_timing(scene) or any(gap.mirrors(other, scene) for other in same_step):
+                continue
             rest = gap.without(in_episodes)
             for other in real:
-                if other.target == gap.target or other.segment == gap.segment or some is not steps:
+                if other in same_step or other.segment == gap.segment:
                     rest = rest.without(scene.within(other.segment))
             if rest.differs(STILL_THERE) and rest.surprise() * gap.surprise() > 0:
                 real.append(gap)
