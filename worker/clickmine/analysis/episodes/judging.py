@@ -108,7 +108,7 @@ class Episodes:
 
     def _with_goals(self, episode: Episode) -> Episode:
         scene, probe = self._scene, episode.probe
-        if not self._goals or probe.item is None or (episode.mix and episode.mix.came_on_top):
+        if not self._goals or probe.item is None or (episode.mix and not episode.mix.displaces):
             return episode
         goal = self._goals.get(probe.item) or scene.counts.settings.all_goals[0]
         hits, converting, run = probe.hits(scene), scene.having(goal), episode.run(scene)

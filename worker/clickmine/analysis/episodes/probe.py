@@ -71,7 +71,7 @@ class Mix(NamedTuple):
     segment: Segment | None  # None for those of one click
     share: float
     usual: float
-    came_on_top: bool  # of the other sessions, so that no goal was lost
+    displaces: bool  # other sessions, as a new release does; only then are goals lost
 
 
 class Episode(NamedTuple):
