@@ -60,14 +60,14 @@ def drained(app: App, sessions: int, **settings: Any) -> tuple[WorkerProcess, fl
     return worker, cpu_seconds(worker) - cpu, time.monotonic() - clock
 
 
-def step_and_rate(app: App, clicks: int, sessions: int, step: tuple[str, int], **settings: Any) -> tuple[Any, Rate]:
-    """Of a new app on a loaded topic. `step` is the key and the total of the snapshot to return."""
+def step_and_rate(app: App, clicks: int, sessions: int, last: tuple[str, int], **settings: Any) -> tuple[Any, Rate]:
+    """Of a new app on a loaded topic. `last` is the key and the total of the snapshot to return."""
     with App(app.bootstrap, input_partitions=0, input=app.input, **DEFAULTS) as run:
         _, cpu, seconds = drained(run, sessions, **settings)
 
         def published() -> list[Any]:
-            last = [record.value() for record in run.read("patterns") if record.key().decode() == step[0]][-3:]
-            return [one for one in map(json.loads, last) if one["window"]["total"] == step[1]]
+            newest = [record.value() for record in run.read("patterns") if record.key().decode() == last[0]][-3:]
+            return [one for one in map(json.loads, newest) if one["window"]["total"] == last[1]]
 
         return eventually(published)[0], Rate(clicks / cpu, clicks / seconds)
 

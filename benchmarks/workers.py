@@ -44,7 +44,8 @@ def _replay_with_a_crash(bootstrap: str, file: Path, sessions: list[list[str]]) 
         eventually(caught_up, "the end", 600)
         seconds = time.monotonic() - began
         published = app.await_totals({"all": len(expected) * 1000})["all"]
-        assert [comparable(one) for one in published if one["trigger"] == "step"] == list(map(json.loads, expected))
+        steps = [comparable(one) for one in published if one["trigger"] == "step"]
+        assert steps == [comparable(json.loads(line)) for line in expected]
     title = (
         f"`replay` of {len(sessions):,} sessions, two workers, one killed; {len(expected):,} snapshots equal `mine`'s"
     )
