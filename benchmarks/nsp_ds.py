@@ -20,7 +20,7 @@ CASES = {
 def _stream(sessions: list[list[str]], window: int, support: float) -> tuple[list[float], list[int], bool]:
     """CPU seconds up to each window's worth of the stream; the last window's counts; whether any list was cut."""
     miner, seconds, cut, began = (
-        Miner(preset="nsp-ds", window=window, min_support=support),
+        Miner(preset="nsp-ds", window=window, min_support=support, changes=False),
         [],
         False,
         time.process_time(),

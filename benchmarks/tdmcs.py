@@ -48,7 +48,8 @@ def _accuracy(sessions: Sessions) -> Iterator[list[Any]]:
 
 def _cost(sessions: Sessions, window: int, step: int) -> tuple[float, float]:
     """CPU seconds for the whole stream, and the most megabytes of window and search state."""
-    miner, most, began = Miner(preset="tdmcs", window=window, step=step, min_support=0.06), 0, time.process_time()
+    miner = Miner(preset="tdmcs", window=window, step=step, min_support=0.06, changes=False)
+    most, began = 0, time.process_time()
     for start in range(0, len(sessions), 10_000):
         for snapshot in miner.extend(sessions[start : start + 10_000]):
             snapshot.to_json()

@@ -43,7 +43,7 @@ def _cached[Function: Callable[..., Any]](function: Function, nogil: bool) -> Fu
     dispatcher = numba.njit(cache=True, nogil=nogil, **_OPTIONS)(function)
     if not numba.config.DISABLE_JIT:
         compiling.take_turns(dispatcher)
-        # Loading would first import Numba's whole compiler, which makes a small `mine` take a fifth longer.
+        # Loading would first import Numba's whole compiler, which makes a small `mine` take 1.3 times as long.
         dispatcher._cache.load_overload = dispatcher._cache._load_overload
     return cast(Function, dispatcher)
 
