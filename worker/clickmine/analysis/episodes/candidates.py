@@ -152,10 +152,8 @@ class Scanner:
     def of_all(self, told: Callable[[Probe], Group]) -> list[Candidate]:
         scene, watched, found = self._scene, self._scene.counts.watch.patterns, []
         for probe, order in self._funnel.items():
-            found += self.of_one(
-                probe, Family(order, 1 if probe.item in self._goals else len(self._funnel)), told(probe)
-            )
-            found += self.of_a_steps_segments(probe, told(probe))
+            family, left_out = Family(order, 1 if probe.item in self._goals else len(self._funnel)), told(probe)
+            found += self.of_one(probe, family, left_out) + self.of_a_steps_segments(probe, left_out)
         if watched:
             found += self._of_each(scene.marks.watched, lambda at: Probe(watched[at].steps), WATCHED)
         items = self._of_each(scene.bitmaps, lambda at: Probe(present(scene.items[at])), ITEM)

@@ -12,6 +12,7 @@ from clickmine.analysis.episodes.scan import runs_tried, scan
 from clickmine.analysis.scene import Scene, Segment
 from clickmine.analysis.surprise import STILL_THERE, excess_within_strata, least_surprise, stratified
 from clickmine.mining.behaviour.groups import Group, group_between, group_of, overlaps, words_of
+from clickmine.model.durations import microseconds_of
 from clickmine.native.jit import Array
 
 _LEAST_SHIFT = 0.08  # of all sessions
@@ -19,7 +20,7 @@ _LEAST_EFFECT = 0.04  # of a rate
 _MOST_SHIFTS = 3
 _STILL_STAYING = 0.6
 _TAKING_OVER = 20  # a factor between two odds
-_DAY = 86_400_000_000
+_DAY = microseconds_of("1d")
 
 
 class _Shift(NamedTuple):

@@ -186,10 +186,12 @@ class Drivers:
 
     def _where(self, driver: _Driver) -> str:
         """A sentence, if the few who came upon a click late in the funnel make most of its gap."""
+        if len(driver.items) > 1:
+            return ""
         at, tested = self._scene.index[driver.items[0]], driver.tested
         usual = self._clicks[:, at] * self._second_rates[:, at]
         columns = self._goals[:, at], self._clicks[:, at], usual * tested.expected / max(usual.sum(), 1e-9)
-        for stage in range(len(self._steps) - 1, 0, -1) if len(driver.items) == 1 else ():
+        for stage in range(len(self._steps) - 1, 0, -1):
             count, trials, expected = (column[self._strata >= stage * CLASSES].sum() for column in columns)
             if (count - expected) / (tested.count - tested.expected) > 0.5 and 3 * trials < tested.trials:
                 late = words.beside_expected(Tested(int(count), int(trials), float(expected)))

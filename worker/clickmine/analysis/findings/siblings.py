@@ -17,7 +17,7 @@ def _family(lead: Lead) -> tuple[str, str | None, bool] | None:
 
 
 def _are_siblings(stronger: Lead, weaker: Lead) -> bool:
-    is_alike = _family(stronger) is not None and _family(stronger) == _family(weaker)
+    is_alike = (family := _family(stronger)) is not None and family == _family(weaker)
     return is_alike and (stronger.base & weaker.base).bit_count() >= _SHARED * weaker.base.bit_count()
 
 
@@ -35,8 +35,9 @@ def _joined(first: Lead, *others: Lead) -> Lead:
 
 
 def with_siblings_joined(drivers: list[Lead]) -> list[Lead]:
+    """`drivers` are in order, the strongest first."""
     families: list[list[Lead]] = []
-    for lead in sorted(drivers, key=lambda lead: -lead.weight):
+    for lead in drivers:
         if family := next((one for one in families if _are_siblings(one[0], lead)), None):
             family.append(lead)
         else:
