@@ -18,6 +18,7 @@ from clickmine.kafka.route import stage as route_stage
 from clickmine.pipeline.task import KeyTask
 
 STEPS = ("begin_transaction", "produce", "send_offsets_to_transaction", "commit_transaction")
+_LARGER_THAN_CLOCKS = 400  # bytes of a shuffle record
 
 
 def reach(step):
@@ -36,14 +37,21 @@ def reach(step):
 class Producer(transactions.Producer):
     def begin_transaction(self):
         super().begin_transaction()
+        self._has_clicks = False
         reach("begin_transaction")
+
+    def produce(self, topic, value, *arguments, **options):
+        super().produce(topic, value, *arguments, **options)
+        self._has_clicks |= len(value or b"") > _LARGER_THAN_CLOCKS
 
     def send_offsets_to_transaction(self, *arguments):
         self.flush(1)
         reach("produce")
-        if os.environ.get("BUG") == "commit_early":
+        # In the mine stage, a worker would notice this bug itself, and exit before the output is checked.
+        if os.environ.get("BUG") == "commit_early" and threading.current_thread().name == "route":
             super().commit_transaction()
-            reach("commit_early")
+            if self._has_clicks:  # to repeat any other transaction does no harm
+                reach("commit_early")
             super().begin_transaction()
         super().send_offsets_to_transaction(*arguments)
         reach("send_offsets_to_transaction")
